@@ -1,0 +1,1 @@
+"""An interactive page on the PFOF engine: state, views and the launcher."""

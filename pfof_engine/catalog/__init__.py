@@ -1,0 +1,1 @@
+"""Stage 1: galaxies as the finder sees them."""
