@@ -13,12 +13,17 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile `function` on first use, and keep the machine code on disk where that is allowed."""
-    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    compiled = numba.njit(function, nogil=True, error_model="numpy", **options)
     with suppress(RuntimeError):  # no writable cache folder: compile in every process
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+def summing_kernel(function: Function) -> Function:
+    """Compile a kernel whose long sums may be regrouped, so that they use vector instructions."""
+    return kernel(function, fastmath={"reassoc", "contract"})
 
 
 def inline(function: Function) -> Function:

@@ -1,0 +1,16 @@
+from .catalog.catalog import Catalog as Catalog
+from .catalog.truth import Truth as Truth
+from .errors import Cancelled as Cancelled
+from .errors import InputError as InputError
+from .groups.finder import find_groups as find_groups
+from .groups.groups import Groups as Groups
+from .linking.parameters import Linking as Linking
+from .mock import MockSettings as MockSettings
+from .mock import make_mock as make_mock
+from .mock import simulate_photo_z as simulate_photo_z
+from .reading import read_catalog as read_catalog
+from .scoring.outcomes import judge_groups as judge_groups
+from .scoring.outcomes import score_groups as score_groups
+from .scoring.scores import Scores as Scores
+from .tuning.sweep import Sweep as Sweep
+from .tuning.sweep import sweep as sweep

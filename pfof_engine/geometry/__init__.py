@@ -1,0 +1,1 @@
+"""Stage 2: distances, mean separations and angles."""

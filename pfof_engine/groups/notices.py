@@ -1,0 +1,51 @@
+"""Settings that fail without a sign: everything linked, or a redshift range with no link."""
+
+import numpy as np
+
+from pfof_engine.geometry.geometry import Geometry
+from pfof_engine.groups.groups import Groups
+from pfof_engine.linking.links import link_probability
+from pfof_engine.linking.parameters import Linking
+
+_PERCOLATED_SHARE, _PERCOLATED_RICHNESS = 0.1, 500
+_N_PROBES, _N_BINS = 2048, 64
+
+
+def linkless_ranges(geometry: Geometry, linking: Linking) -> list[tuple[float, float]]:
+    """Return redshift ranges in which galaxies would not link even with their own twins.
+
+    P has a ceiling that falls as errors grow; where P_th is above it, every link is lost.
+    """
+    z = geometry.catalog.z
+    probes = np.arange(0, len(z), max(1, len(z) // _N_PROBES))
+    probes = probes[np.argsort(z[probes])]
+    can_link = link_probability(geometry, probes, probes, linking.b_z) >= linking.p_th
+    n_bins = min(_N_BINS, max(1, len(probes) // 8))
+    starts = np.arange(n_bins + 1) * len(probes) // n_bins
+    dead = np.add.reduceat(can_link, starts[:-1], dtype=int) <= 0.1 * np.diff(starts)
+    edges = np.concatenate([[z.min()], z[probes[starts[1:-1]]], [z.max()]])
+    changes = edges[np.flatnonzero(np.diff(dead, prepend=False, append=False))].tolist()
+    return list(zip(changes[::2], changes[1::2], strict=True))
+
+
+def notices(groups: Groups) -> list[str]:
+    """Return a sentence for each way in which the setting defeats the finder."""
+    across, along, _ = groups.linking.named
+    z, said = groups.catalog.z, []
+    ranges = linkless_ranges(groups.geometry, groups.linking)
+    if ranges:
+        where = " and ".join(f"{low:.2f} < z < {high:.2f}" for low, high in ranges[:3])
+        where = "at any redshift" if ranges == [(z.min(), z.max())] else f"at {where}"
+        said.append(
+            f"Nothing links {where}: P stays below P_th there even for equal redshifts. "
+            f"Lower P_th or raise {along}."
+        )
+    elif len(groups) == 0:
+        said.append(f"No group has {groups.min_richness} members. Raise {across} or {along}.")
+    largest = groups.richness.max(initial=0)
+    if largest >= max(_PERCOLATED_SHARE * len(z), _PERCOLATED_RICHNESS):
+        said.append(
+            f"The links percolate: one group holds {largest / len(z):.0%} of all galaxies. "
+            f"Lower {across} or {along}."
+        )
+    return said

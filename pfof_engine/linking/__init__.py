@@ -1,0 +1,1 @@
+"""Stage 3: near pairs, and which of them are friends."""

@@ -1,0 +1,1 @@
+"""Stage 5: found groups against real ones."""

@@ -1,0 +1,1 @@
+"""Stage 6: scores over many settings, and the best of them."""
