@@ -14,3 +14,5 @@ from .scoring.outcomes import score_groups as score_groups
 from .scoring.scores import Scores as Scores
 from .tuning.sweep import Sweep as Sweep
 from .tuning.sweep import sweep as sweep
+from .tuning.tune import Tuning as Tuning
+from .tuning.tune import tune as tune
