@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from pfof_engine.arrays import Floats, as_floats
+from pfof_engine.arrays import Floats
 from pfof_engine.catalog.catalog import MAX_REDSHIFT, Catalog
 from pfof_engine.catalog.truth import Truth
 from pfof_engine.mock.settings import checked_number, checked_seed
@@ -65,12 +65,13 @@ def simulate_photo_z(catalog: Catalog, sigma: float, seed: int = 0) -> Catalog:
 def _draw(catalog: Catalog, seed: int) -> _Draws:
     precise, truth = catalog.z, catalog.truth
     if truth is not None:
-        if truth.z is None:
+        known = truth.z
+        if known is None:
             truth = replace(truth, z=precise)
-        elif not (truth.z > 0).all():
-            truth = replace(truth, z=np.where(truth.z > 0, truth.z, precise))
+        elif not (known > 0).all():
+            truth = replace(truth, z=np.where(known > 0, known, precise))
         elif catalog.z_err.any():
-            precise = as_floats(truth.z)
+            precise = known
 
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[_STREAM]))
     start, slope = precise.copy(), (1 + precise) * rng.standard_normal(len(precise))

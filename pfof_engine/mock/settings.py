@@ -5,7 +5,7 @@ from numbers import Integral, Real
 
 from pfof_engine.errors import InputError
 
-DEFAULT_CONCENTRATION = 4.0
+DEFAULT_CONCENTRATION = 12.0
 """Calibrated to the paper's purity and completeness at σ = 0.06; see docs/mock.md."""
 
 LIMITS = {
