@@ -1,0 +1,46 @@
+"""What the benchmarks share. Run them from the project's root: `python -m benchmarks.NAME`."""
+
+import os
+import platform
+import shutil
+import statistics
+import time
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+
+def seconds(work, repeats=7, warm=True):
+    """Return the median time of `work()`, after one call that may compile."""
+    if warm:
+        work()
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def duration(value):
+    return f"{value * 1000:.3g} ms" if value < 0.9995 else f"{value:,.3g} s"
+
+
+def report(title, header, rows):
+    """Print a Markdown table."""
+    table = Table(*header, box=box.MARKDOWN)
+    for row in rows:
+        table.add_row(*map(str, row))
+    console = Console(width=220, markup=False, highlight=False)
+    console.print(f"\n{title} ({os.cpu_count()} cores, Python {platform.python_version()})")
+    console.print(table)
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))

@@ -1,0 +1,27 @@
+"""The layout of the main view."""
+
+import panel as pn
+
+from dashboard.explore.heat_map import HeatMap
+from dashboard.explore.mass_maps import MassMaps
+from dashboard.explore.scoreboard import Scoreboard
+from dashboard.parts.view import View
+from dashboard.sky.sky_map import SkyMap
+from dashboard.state.session import Session
+
+
+class ExploreView(View):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        scores, sky = Scoreboard(self), SkyMap(self)
+        sky.layout.styles = {"flex": "5 1 36em", "min-height": "32em", "min-width": "0"}
+        maps = pn.Column(
+            HeatMap(self).layout,
+            MassMaps(self).layout,
+            sizing_mode="stretch_both",
+            styles={"flex": "3 1 29em", "gap": "8px", "min-height": "42em", "min-width": "0"},
+        )
+        plots = pn.Row(sky.layout, maps, sizing_mode="stretch_both", css_classes=["wrap"])
+        self.layout = pn.Column(
+            scores.layout, plots, sizing_mode="stretch_both", styles={"gap": "8px"}
+        )

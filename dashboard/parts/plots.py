@@ -1,0 +1,30 @@
+"""Bokeh plots in the page's style."""
+
+from typing import Any
+
+from bokeh.models import ColorBar, ColorMapper, CustomJSTickFormatter, SaveTool
+from bokeh.plotting import figure
+
+
+def new_plot(name: str, **options: Any) -> figure:
+    """Return a plot that fills its card and can be saved as `name`.png."""
+    defaults = {"tools": "", "sizing_mode": "stretch_both", "min_border": 6, "min_height": 120}
+    plot = figure(name=name, **defaults | options)
+    plot.add_tools(SaveTool(filename=name))
+    plot.toolbar.update(logo=None, autohide=True)
+    plot.update(toolbar_location="above", toolbar_inner=True)
+    for axis in plot.axis:
+        axis.update(axis_label_standoff=2, major_tick_in=0, major_tick_out=4, minor_tick_out=2)
+    return plot
+
+
+def add_colour_bar(plot: figure, mapper: ColorMapper, title: str, side: str = "right") -> ColorBar:
+    thickness = {"width": 10} if side == "right" else {"height": 8}
+    bar = ColorBar(color_mapper=mapper, title=title, padding=4, title_standoff=2, **thickness)
+    plot.add_layout(bar, side)
+    return bar
+
+
+def plain_ticks() -> CustomJSTickFormatter:
+    """Label a logarithmic axis 0.01, 0.1, 1 and not in powers of ten."""
+    return CustomJSTickFormatter(code="return String(Number(tick.toPrecision(3)))")

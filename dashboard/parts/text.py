@@ -1,0 +1,59 @@
+"""Text on the page."""
+
+import math
+from html import escape
+
+from bokeh.models import Div, InlineStyleSheet
+
+SYMBOLS = {
+    "b_p": "<i>b</i><sub>p</sub>",
+    "b_z": "<i>b</i><sub>z</sub>",
+    "l_p": "<i>l</i><sub>p</sub>",
+    "l_z": "<i>l</i><sub>z</sub>",
+    "P_th": "<i>P</i><sub>th</sub>",
+}
+SCORE_LABELS = {
+    "p1": "p₁",
+    "c1": "c₁",
+    "p2": "p₂",
+    "c2": "c₂",
+    "g1": "g₁",
+    "g2": "g₂",
+    "g1_tilde": "g̃₁",
+}
+
+_CSS = """
+:host { color: var(--ink); }
+.bk-clearfix { display: block !important; }
+h3 { margin: 0; font-size: 1.05em; }
+sub { line-height: 0; }
+code { font-size: 0.95em; }
+.muted { color: var(--muted); }
+.small { font-size: 0.92em; line-height: 1.3; }
+.warning { color: var(--warning); font-weight: 600; }
+"""
+
+
+def text_block(html: str = "", css: str = "", **options: object) -> Div:
+    """Return live text: set its `.text`. A Panel pane would lay out every plot again each time."""
+    options = {"sizing_mode": "stretch_width", "margin": 0} | options
+    sheet = InlineStyleSheet(css=_CSS + css)
+    return Div(text=html, disable_math=True, stylesheets=[sheet], **options)
+
+
+def plain(text: object) -> str:
+    """Return HTML that shows `text` as it is, but for subscripts on the finder's symbols.
+
+    Everything that a user wrote, and every error message, goes through this or `html.escape`.
+    """
+    return " ".join(_typeset(word) for word in escape(str(text)).split(" "))
+
+
+def _typeset(word: str) -> str:
+    bare = word.strip("().,:;")
+    return word.replace(bare, SYMBOLS[bare]) if bare in SYMBOLS else word
+
+
+def number(value: float, spec: str = ".3f") -> str:
+    """Format a number; an undefined one is a dash."""
+    return "—" if math.isnan(value) else format(value, spec)

@@ -1,0 +1,1 @@
+"""The sky map, which several views show."""
