@@ -1,0 +1,62 @@
+"""The `pfof` command."""
+
+import errno
+import io
+import signal
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from pfof_engine.cli.find import find, tune
+from pfof_engine.cli.mock import mock
+from pfof_engine.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(mock)
+app.command()(find)
+app.command()(tune)
+
+INTERRUPTED = 128 + signal.SIGINT
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from pfof_engine.output.recipe_file import software
+
+        print(software())
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Find galaxy groups by Probability Friends-of-Friends (Jian et al. 2014)."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run `app` and exit. A failure that the user can mend is one message, with no traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # σ and ² must not break a narrow encoding
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        app(arguments, prog_name="pfof")
+    except InputError as error:
+        _fail(str(error))
+    except OSError as error:
+        cause = "The disk is full" if error.errno == errno.ENOSPC else error.strerror or error
+        _fail(f"{cause}: {error.filename}." if error.filename else f"{cause}.")
+    except MemoryError:
+        _fail("Out of memory. Select fewer galaxies with --where, or shorten the linking lengths.")
+    except SystemExit as leaving:
+        if leaving.code == INTERRUPTED:  # how typer passes Ctrl-C on
+            print("Interrupted.", file=sys.stderr)
+        raise
+
+
+def _fail(message: str) -> None:
+    print(f"Error: {message}", file=sys.stderr)
+    raise SystemExit(1)

@@ -1,0 +1,64 @@
+"""`pfof find` and `pfof tune`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from pfof_engine.cli.options import OutFolder, Overwrite, make_recipe, reads_catalog
+from pfof_engine.cli.terminal import progress_bar, say
+from pfof_engine.output.recipe import Recipe
+
+CatalogFile = Annotated[
+    Path | None, typer.Argument(metavar="CATALOG", help="A table of galaxies, or the recipe's.")
+]
+
+
+def _link(help: str) -> Any:
+    return typer.Option(metavar="X", help=help, rich_help_panel="The link rule")
+
+
+@reads_catalog
+def find(
+    out: OutFolder,
+    catalog: CatalogFile = None,
+    b_p: Annotated[float | None, _link("The length on the sky, in mean separations.")] = None,
+    b_z: Annotated[float | None, _link("The length in depth, in mean separations.")] = None,
+    l_p: Annotated[float | None, _link("Or a fixed length on the sky, in h⁻¹ Mpc.")] = None,
+    l_z: Annotated[float | None, _link("With --l-p: a fixed length in depth, in h⁻¹ Mpc.")] = None,
+    z_window: Annotated[float | None, _link("With --l-p: a fixed window in redshift.")] = None,
+    p_th: Annotated[float | None, _link("The least probability of lying that close.")] = None,
+    overwrite: Overwrite = False,
+    *,
+    settings: dict[str, Any],
+) -> None:
+    """Find groups with given linking lengths, and score them if truth is known."""
+    lengths = {"b_p": b_p, "b_z": b_z, "l_p": l_p, "l_z": l_z, "z_window": z_window}
+    _deliver(make_recipe(catalog, settings, **lengths, p_th=p_th), out, overwrite, tune=False)
+
+
+@reads_catalog
+def tune(
+    out: OutFolder,
+    catalog: CatalogFile = None,
+    overwrite: Overwrite = False,
+    *,
+    settings: dict[str, Any],
+) -> None:
+    """Optimize the linking lengths on known groups, then find groups at the optimum."""
+    _deliver(make_recipe(catalog, settings), out, overwrite, tune=True)
+
+
+def _deliver(recipe: Recipe, out: Path, overwrite: bool, tune: bool) -> None:
+    from pfof_engine.output.folder import claim
+
+    claim(out, recipe, overwrite)  # before the work, not after
+    from pfof_engine.output.wording import run_lines
+    from pfof_engine.run import run_recipe
+
+    with progress_bar() as progress:
+        run = run_recipe(recipe, tune=tune, progress=progress)
+        progress(1, "Writing")
+        run.save(out, overwrite=overwrite)
+    report = run.catalog.report
+    say([*(report.lines() if report else ()), *run_lines(run), f"Wrote {out}."])

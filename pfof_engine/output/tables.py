@@ -1,0 +1,139 @@
+"""The group and member tables. Descriptions are ASCII, which is all that FITS allows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from astropy.table import Column, MaskedColumn, Table
+from numpy.typing import NDArray
+
+from pfof_engine.groups.groups import Groups
+from pfof_engine.output import properties
+from pfof_engine.output.background import count_excess, half_depth
+from pfof_engine.scoring.outcomes import Outcome, Outcomes
+
+EDGE_MARGIN = 0.5
+"""In h⁻¹ Mpc: a group is near an edge if one lies within this, or within its own radius."""
+
+_Entry = tuple[str, NDArray[Any], str | None, str]
+_LABELS = np.array([outcome.label for outcome in Outcome])
+
+
+def group_table(groups: Groups, outcomes: Outcomes | None = None) -> Table:
+    """Return a row for each group, by `group_id`. Lengths and masses are for h = 1.
+
+    `outcomes`, from `judge_groups`, adds the verdict on each group.
+    """
+    entries = [*_place(groups), *_content(groups), *_surroundings(groups)]
+    if hasattr(groups, "reliability"):
+        entries.append(("reliability", groups.reliability, None, "Probability that it is real"))
+    if outcomes is not None:
+        found, real_id = outcomes.found, np.append(outcomes.truth.groups.id, -1)
+        entries += [
+            ("outcome", _LABELS[found.outcome], None, "Verdict against the real groups"),
+            ("real_group_id", real_id[found.pure_for], None, "Real group it is pure for, or -1"),
+            ("n_complete", found.n_complete, None, "Real groups complete in it"),
+        ]
+    return _table(entries)
+
+
+def member_table(groups: Groups, outcomes: Outcomes | None = None) -> Table:
+    """Return a row for each galaxy of the catalog, in its order, with the carried columns."""
+    catalog = groups.catalog
+    scaled = groups.geometry.separation if groups.linking.lengths == "scaled" else None
+    offered = [
+        ("id", catalog.id, None, "Galaxy identifier, as in the input"),
+        ("group_id", groups.group_id, None, "The galaxy's group, or -1"),
+        ("membership", getattr(groups, "membership", None), None, "Probability of membership"),
+        ("ra", catalog.ra, "deg", "Right ascension"),
+        ("dec", catalog.dec, "deg", "Declination"),
+        ("z", catalog.z, None, "Redshift used for linking"),
+        ("z_err", catalog.z_err, None, "Its Gaussian error; 0 if spectroscopic"),
+        ("mag", catalog.mag, "mag", "Magnitude, as in the input"),
+        ("mean_separation", scaled, "Mpc", "Mean separation s at z, comoving, in Mpc/h"),
+        ("row", catalog.row, None, "Row in the input, from 0"),
+    ]
+    entries = [(name, data, unit, text) for name, data, unit, text in offered if data is not None]
+    if outcomes is not None:
+        truth = outcomes.truth
+        verdict = np.zeros(len(catalog), np.int8)
+        verdict[truth.groups.members] = np.repeat(outcomes.real.outcome, truth.groups.richness)
+        entries += [
+            ("covered", truth.covered, None, "Real membership is known"),
+            ("real_group_id", truth.group_id, None, "Real group; negative for none"),
+            ("real_outcome", _LABELS[verdict], None, "Verdict on that real group"),
+        ]
+    taken = {entry[0] for entry in entries}
+    for name, values in catalog.extra.items():
+        while name.lower() in taken:
+            name = f"input_{name}"
+        taken.add(name.lower())
+        entries.append((name, values, getattr(values, "unit", None), "Carried from the input"))
+    return _table(entries)
+
+
+def _place(groups: Groups) -> Iterator[_Entry]:
+    circles = groups.circles
+    yield "group_id", np.arange(len(groups), dtype=np.int32), None, "Group number, richest first"
+    yield "ra", circles.ra, "deg", "Right ascension of the members' mean direction"
+    yield "dec", circles.dec, "deg", "Declination of the members' mean direction"
+    yield "z", circles.z, None, "Redshift from the members' combined p(z)"
+    yield "z_err", circles.z_err, None, "Error of z"
+    yield "richness", groups.richness, None, "Number of members"
+    yield "radius", circles.radius, "deg", "Angle to the farthest member"
+
+
+def _content(groups: Groups) -> Iterator[_Entry]:
+    catalog, circles = groups.catalog, groups.circles
+    distance = groups.geometry.distances.transverse(circles.z)
+    r50 = properties.half_radius(groups) * distance
+    yield "r_max", np.radians(circles.radius) * distance, "Mpc", "Farthest member, comoving Mpc/h"
+    yield "r50", r50, "Mpc", "Radius of half the members, comoving Mpc/h"
+
+    if catalog.mag is not None:
+        row, luminosity = properties.measure_light(groups, catalog.mag)
+        ids = np.ma.array(catalog.id[row], mask=row < 0) if (row < 0).any() else catalog.id[row]
+        yield "brightest_id", ids, None, "Identifier of the brightest member"
+        for name, unit in ("ra", "deg"), ("dec", "deg"), ("mag", "mag"):
+            values = np.where(row >= 0, getattr(catalog, name)[row], np.nan)
+            yield f"brightest_{name}", values, unit, f"The brightest member's {name}"
+        text = f"Sum of members in Lsun/h2; M_sun {properties.SOLAR_MAGNITUDE}, no K-correction"
+        yield "luminosity", luminosity, "solLum", text
+
+    n_spectra, dispersion = properties.measure_motions(groups)
+    mass = properties.dynamical_mass(dispersion, r50, circles.z)
+    yield "n_spec", n_spectra, None, "Spectroscopic members used for sigma_v"
+    yield "sigma_v", dispersion, "km/s", "Gapper velocity dispersion, from 3 or more spectra"
+    yield "dynamical_mass", mass, "solMass", "10 sigma_v^2 r50 / (1+z) / G, in Msun/h"
+
+
+def _surroundings(groups: Groups) -> Iterator[_Entry]:
+    catalog, circles = groups.catalog, groups.circles
+    depth = half_depth(catalog, circles.z)
+    excess = count_excess(catalog, circles, depth)
+    yield "n_background", excess.expected, None, "Galaxies expected by chance in its cylinder"
+    yield "richness_corrected", excess.richness, None, "Galaxies in its cylinder less n_background"
+    yield "snr", excess.signal_to_noise, None, "richness_corrected over its Poisson error"
+
+    cut = (circles.z - depth < catalog.z.min()) | (circles.z + depth > catalog.z.max())
+    yield "near_z_limit", cut, None, "Its cylinder leaves the sample's redshift range"
+    margin = np.degrees(EDGE_MARGIN / groups.geometry.distances.transverse(circles.z))
+    near = catalog.footprint.near_edge(circles.ra, circles.dec, np.maximum(circles.radius, margin))
+    yield "near_edge", near, None, f"An edge or hole within its radius or {EDGE_MARGIN} Mpc/h"
+
+
+def _table(entries: list[_Entry]) -> Table:
+    return Table([_column(*entry) for entry in entries], copy=False)
+
+
+def _column(name: str, data: NDArray[Any], unit: str | None, description: str) -> Column:
+    if data.dtype.kind in "OT":
+        data = np.array(["" if text is None else str(text) for text in data.tolist()], str)
+    if not np.ma.is_masked(data):
+        return Column(np.asarray(data), name, unit=unit, description=description, copy=False)
+    column = MaskedColumn(data, name, unit=unit, description=description)
+    if column.dtype.kind == "i":  # the default blank of FITS, 999999, may be a real identifier
+        column.fill_value = np.iinfo(column.dtype).min
+    return column

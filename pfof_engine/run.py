@@ -1,0 +1,177 @@
+"""Run a recipe from files to files. The command line, the page and Python all come through here."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pfof_engine.catalog.catalog import Catalog
+from pfof_engine.errors import InputError
+from pfof_engine.geometry.geometry import measure
+from pfof_engine.groups.finder import regroup
+from pfof_engine.groups.groups import Groups
+from pfof_engine.groups.notices import notices
+from pfof_engine.linking.parameters import Linking
+from pfof_engine.output import tables
+from pfof_engine.output.folder import provenance, write_run
+from pfof_engine.output.recipe import Recipe
+from pfof_engine.output.recipe_file import file_hash, software
+from pfof_engine.parallel import Progress, no_progress
+from pfof_engine.reading import read_catalog, with_spectroscopy
+from pfof_engine.scoring.outcomes import Outcomes, judge_groups
+
+if TYPE_CHECKING:
+    from astropy.table import Table
+
+    from pfof_engine.tuning.tune import Tuning
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    """A finished run."""
+
+    recipe: Recipe
+    """With whatever was tuned filled in: running it again gives the same groups."""
+    catalog: Catalog
+    """As it was read, with photometric redshifts."""
+    groups: Groups
+    """The final groups, linked with spectroscopic redshifts where the recipe says so."""
+    outcomes: Outcomes | None
+    """The verdict where truth is known, always on groups linked with photometric redshifts."""
+    tuning: Tuning | None
+    hashes: Mapping[str, str]
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return f"<Run: {self.groups!r}>"
+
+    @property
+    def n_replaced(self) -> int:
+        """The number of galaxies that were linked with a spectroscopic redshift in place of z."""
+        final = self.groups.catalog
+        return 0 if final is self.catalog else int(np.isfinite(np.asarray(final.z_spec)).sum())
+
+    def group_table(self) -> Table:
+        return self._signed(tables.group_table(self.groups, self._final_outcomes))
+
+    def member_table(self) -> Table:
+        return self._signed(tables.member_table(self.groups, self._final_outcomes))
+
+    def summary(self) -> dict[str, Any]:
+        """Return the content of summary.json."""
+        recipe, report = self.recipe, self.catalog.report
+        summary = {
+            "software": software(),
+            "method": recipe.method,
+            "format": recipe.format,
+            "n_galaxies": len(self.catalog),
+            "n_groups": len(self.groups),
+            "n_members": int(self.groups.richness.sum()),
+            "n_spec_z": self.n_replaced,
+            "parameters": dict.fromkeys(["b_p", "b_z", "p_th"]) | self.groups.linking.named,
+            "min_richness": recipe.min_richness,
+            "min_partner_richness": recipe.min_partner_richness or recipe.min_richness,
+            "area": self.catalog.area,
+            "area_is_estimate": self.catalog.area_is_estimate,
+            "scores": self.outcomes and self.outcomes.scores.as_dict(),
+            "tuning": self.tuning and self.tuning.as_dict(),
+            "reading": report and asdict(report),
+            "notes": self.notes,
+        }
+        return {key: value for key, value in summary.items() if value is not None}
+
+    def save(self, folder: str | Path, *, overwrite: bool = False, portable: bool = False) -> None:
+        """Write the tables, regions, summary and recipe, all or none.
+
+        A `portable` recipe names its inputs without a path, for a folder that will be downloaded.
+        """
+        write_run(self, Path(folder).expanduser(), overwrite, portable)
+
+    @cached_property
+    def _final_outcomes(self) -> Outcomes | None:
+        if self.outcomes is None or self.outcomes.groups is self.groups:
+            return self.outcomes
+        return judge_groups(self.groups, min_partner_richness=self.recipe.min_partner_richness)
+
+    def _signed(self, table: Table) -> Table:
+        table.meta.update(provenance(self))
+        return table
+
+
+def run_recipe(
+    recipe: Recipe,
+    catalog: Catalog | None = None,
+    *,
+    tune: bool = False,
+    progress: Progress = no_progress,
+) -> Run:
+    """Read the recipe's catalog, unless it is given; with `tune`, optimize; find and score groups.
+
+    Tuning and scores see photometric redshifts only. Spectroscopic ones enter the final run.
+    """
+    if not tune:
+        Linking.from_names(**recipe.parameters)  # refuse before reading
+    if catalog is None:
+        if recipe.catalog is None:
+            raise InputError("Name a catalog, or the recipe of an earlier run with --recipe.")
+        progress(0, "Reading")
+        catalog = read_catalog(recipe.catalog, recipe.reading)
+    hashes = {path: file_hash(path) for path in recipe.inputs}
+    final = _with_spectra(catalog, recipe)
+    tuning = None
+    if tune:
+        recipe, tuning = _tuned(recipe, catalog, progress)
+
+    groups, outcomes = _find(recipe, final, progress), None
+    if catalog.truth is not None and recipe.min_richness > 1:
+        scored = groups if final is catalog else _find(recipe, catalog, progress)
+        outcomes = judge_groups(scored, min_partner_richness=recipe.min_partner_richness)
+
+    notes, found = notices(groups), fingerprint(groups)
+    if recipe.expected is not None and not tune:
+        same = found == recipe.expected
+        notes.append(f"These are {'' if same else 'NOT '}the groups that the recipe recorded.")
+    recipe = replace(recipe, expected=found)
+    return Run(recipe, catalog, groups, outcomes, tuning, hashes, tuple(notes))
+
+
+def fingerprint(groups: Groups) -> str:
+    """Return a short digest of which galaxy is in which group."""
+    return hashlib.sha256(groups.group_id.astype("<i4").tobytes()).hexdigest()[:16]
+
+
+def _find(recipe: Recipe, catalog: Catalog, progress: Progress) -> Groups:
+    linking = Linking.from_names(**recipe.parameters)
+    return regroup(measure(catalog, linking.lengths), linking, recipe.min_richness, progress)
+
+
+def _tuned(recipe: Recipe, catalog: Catalog, progress: Progress) -> tuple[Recipe, Tuning]:
+    from pfof_engine.tuning.tune import tune
+
+    tuning = tune(
+        catalog,
+        min_richness=recipe.min_richness,
+        min_partner_richness=recipe.min_partner_richness,
+        progress=progress,
+    )
+    if tuning.linking is None:
+        raise InputError(" ".join(tuning.lines()))
+    return replace(recipe, parameters=tuning.linking.named), tuning
+
+
+def _with_spectra(catalog: Catalog, recipe: Recipe) -> Catalog:
+    if recipe.spec_z == "none":
+        return catalog
+    if recipe.spec_z == "reference":
+        z = catalog.truth and catalog.truth.z
+        if z is None or not recipe.reading.reference:
+            raise InputError("--spec-z reference needs --reference and --reference-column z=NAME.")
+        own = z if catalog.z_spec is None else catalog.z_spec
+        catalog = replace(catalog, z_spec=np.where(np.isfinite(own), own, z))
+    return with_spectroscopy(catalog)
