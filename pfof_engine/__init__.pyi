@@ -4,6 +4,7 @@ from .errors import Cancelled as Cancelled
 from .errors import InputError as InputError
 from .groups.finder import find_groups as find_groups
 from .groups.groups import Groups as Groups
+from .inspection import inspect_group as inspect_group
 from .linking.parameters import Linking as Linking
 from .mock import MockSettings as MockSettings
 from .mock import make_mock as make_mock
