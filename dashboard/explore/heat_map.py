@@ -186,9 +186,10 @@ class HeatMap:
         }
         verdict = "No cell has enough groups to be an optimum."
         if best:
+            held = ", held by the false-minimum rule" if best.on_boundary else ""
             verdict = (
                 f"Optimum g̃₁ = {number(best.scores.g1_tilde)} at b_p = {best.linking.b_p:.3g}, "
-                f"b_z = {best.linking.b_z:.3g}{', held by the false-minimum rule' * best.on_boundary}."
+                f"b_z = {best.linking.b_z:.3g}{held}."
             )
         self._caption.text = (
             f"<div class=small>{plain(verdict)}<br><span class=muted>{_KEY}</span></div>"

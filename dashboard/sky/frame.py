@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
-from bokeh.events import RangesUpdate, Reset
+from bokeh.events import Reset
 from bokeh.models import (
     BoxAnnotation,
     BoxZoomTool,
@@ -18,16 +18,19 @@ from bokeh.models import (
 
 from dashboard.parts.plots import new_plot
 from dashboard.sky.chart import Chart, Window
-from dashboard.state.controls import Controls
+from dashboard.state.session import Session
 
+_SETTLE_MS = 60
 _ARCSECONDS = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 18_000, 36_000, 108_000)
 
 
 class SkyFrame:
     """Keeps the plot's ranges and `controls.viewport` in step."""
 
-    def __init__(self, controls: Controls, on_resize: Callable[[], None]) -> None:
-        self._controls, self._on_resize = controls, on_resize
+    def __init__(self, session: Session, on_resize: Callable[[], None]) -> None:
+        self._session, self._on_resize = session, on_resize
+        self._placed: tuple[float, ...] = (1, 0, 0, 1)
+        self._moves = 0
         self.pixels = (560, 560)
         self.plot = plot = new_plot("sky-map", x_range=Range1d(1, 0), y_range=Range1d(0, 1))
         wheel = WheelZoomTool(zoom_on_axis=False, speed=1 / 300)
@@ -53,14 +56,27 @@ class SkyFrame:
         self._label = Label(x=14, y=17, x_units="screen", y_units="screen", padding=2)
         plot.add_layout(self._bar)
         plot.add_layout(self._label)
-        plot.on_event(RangesUpdate, self._on_zoom)
-        plot.on_event(Reset, lambda event: controls.param.update(viewport=None))
+        plot.on_event(Reset, lambda event: session.controls.param.update(viewport=None))
         for side in ("inner_width", "inner_height"):
             plot.on_change(side, self._on_size)
+        for end in ("start", "end"):
+            plot.x_range.on_change(end, self._on_move)
+            plot.y_range.on_change(end, self._on_move)
 
-    def _on_zoom(self, event: Any) -> None:
-        x, y = (event.x0 + event.x1) / 2, (event.y0 + event.y1) / 2
-        self._controls.viewport = (x, y, abs(event.y1 - event.y0))
+    @property
+    def _ranges(self) -> tuple[float, ...]:
+        x, y = self.plot.x_range, self.plot.y_range
+        return x.start, x.end, y.start, y.end
+
+    def _on_move(self, attribute: str, old: float, new: float) -> None:
+        self._moves += 1
+        self._session.courier.send_later(partial(self._settle, self._moves), _SETTLE_MS)
+
+    def _settle(self, move: int) -> None:
+        """Once a pan or zoom has paused, make it the viewport."""
+        if move == self._moves and self._ranges != self._placed:
+            left, right, bottom, top = self._placed = self._ranges
+            self._session.controls.viewport = (left + right) / 2, (bottom + top) / 2, top - bottom
 
     def _on_size(self, attribute: str, old: int, new: int) -> None:
         width, height = self.pixels
@@ -72,11 +88,10 @@ class SkyFrame:
         """Move to `window`. The scale bar gives its length at redshift `z`, `distance` away."""
         plot = self.plot
         wanted = (*window.x_range[::-1], *window.y_range)
-        now = plot.x_range.start, plot.x_range.end, plot.y_range.start, plot.y_range.end
         slack = 2 * window.pixel / window.squeeze
-        if any(
-            abs(a - b) > slack for a, b in zip(wanted, now, strict=True)
-        ):  # else leave a drag be
+        in_hand = self._ranges != self._placed
+        if not in_hand and any(abs(a - b) > slack for a, b in zip(wanted, self._placed, strict=True)):
+            self._placed = wanted
             plot.x_range.update(start=wanted[0], end=wanted[1])
             plot.y_range.update(start=wanted[2], end=wanted[3])
         plot.xaxis.axis_label, plot.yaxis.axis_label = chart.axis_labels

@@ -49,7 +49,7 @@ class SkyMap:
         self._session, self._controls = view.session, view.controls
         self._shading = view.session.task("quick")
         self._shaded: tuple[Any, ...] = ()
-        self._frame = SkyFrame(self._controls, self._draw_view)
+        self._frame = SkyFrame(view.session, self._draw_view)
         plot = self._frame.plot
         self._redshifts = LinearColorMapper(palette=REDSHIFT_PALETTE, low=0, high=1.4)
         self._bar = add_colour_bar(plot, self._redshifts, "redshift", "below")

@@ -20,10 +20,10 @@ class Controls(param.Parameterized):
     """Plain values with bounds. The finder starts near the optimum of the default mock."""
 
     b_p = _positive(
-        0.028, (0.005, 0.25), 10, "How close two galaxies must be on the sky, in mean separations."
+        0.027, (0.005, 0.25), 10, "How close two galaxies must be on the sky, in mean separations."
     )
     b_z = _positive(
-        0.25, (0.001, 300), 1e5, "Half the window along the line of sight, in mean separations."
+        0.23, (0.001, 300), 1e5, "Half the window along the line of sight, in mean separations."
     )
     p_th = _positive(
         0.001, (1e-4, 1), 1, "How likely it must be that the pair lies within that window."

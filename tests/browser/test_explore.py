@@ -83,7 +83,7 @@ def test_heat_map_moves_the_sliders(app):
     assert app.column("heat barred", "b_p")
 
     app.page.get_by_role("button", name="Go to optimum").click()
-    best = re.search(r"= (0\.\d+) at", app.page.locator(".heat-map .caption").inner_text())[1]
+    best = re.search(r"= (0\.\d+) at", app.page.get_by_text("Optimum g").inner_text())[1]
     expect(app.tile("g1_tilde")).to_have_text(best)
 
 
