@@ -6,10 +6,17 @@ from .groups.finder import find_groups as find_groups
 from .groups.groups import Groups as Groups
 from .inspection import inspect_group as inspect_group
 from .linking.parameters import Linking as Linking
+from .matching.clusters import read_clusters as read_clusters
+from .matching.match import match_clusters as match_clusters
 from .mock import MockSettings as MockSettings
 from .mock import make_mock as make_mock
 from .mock import simulate_photo_z as simulate_photo_z
+from .output.recipe import Recipe as Recipe
+from .output.recipe_file import load_recipe as load_recipe
+from .output.tables import group_table as group_table
+from .output.tables import member_table as member_table
 from .reading import read_catalog as read_catalog
+from .run import run_recipe as run_recipe
 from .scoring.outcomes import judge_groups as judge_groups
 from .scoring.outcomes import score_groups as score_groups
 from .scoring.scores import Scores as Scores

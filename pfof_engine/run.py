@@ -19,6 +19,8 @@ from pfof_engine.groups.groups import Groups
 from pfof_engine.groups.notices import notices
 from pfof_engine.linking.parameters import Linking
 from pfof_engine.output import tables
+from pfof_engine.output.bins import RedshiftBin, scores_by_redshift
+from pfof_engine.output.fitting import Fitting
 from pfof_engine.output.folder import provenance, write_run
 from pfof_engine.output.recipe import Recipe
 from pfof_engine.output.recipe_file import file_hash, software
@@ -44,7 +46,7 @@ class Run:
     """The final groups, linked with spectroscopic redshifts where the recipe says so."""
     outcomes: Outcomes | None
     """The verdict where truth is known, always on groups linked with photometric redshifts."""
-    tuning: Tuning | None
+    tuning: Tuning | Fitting | None
     hashes: Mapping[str, str]
     notes: tuple[str, ...]
 
@@ -57,15 +59,22 @@ class Run:
         final = self.groups.catalog
         return 0 if final is self.catalog else int(np.isfinite(np.asarray(final.z_spec)).sum())
 
+    @cached_property
+    def by_redshift(self) -> list[RedshiftBin]:
+        """The scores in the recipe's `z_bins`."""
+        edges = self.recipe.z_bins
+        return scores_by_redshift(self.outcomes, edges) if self.outcomes and edges else []
+
     def group_table(self) -> Table:
         return self._signed(tables.group_table(self.groups, self._final_outcomes))
 
     def member_table(self) -> Table:
-        return self._signed(tables.member_table(self.groups, self._final_outcomes))
+        original = self.catalog if self.n_replaced else None
+        return self._signed(tables.member_table(self.groups, self._final_outcomes, original))
 
     def summary(self) -> dict[str, Any]:
         """Return the content of summary.json."""
-        recipe, report = self.recipe, self.catalog.report
+        recipe, report, cosmology = self.recipe, self.catalog.report, self.catalog.cosmology
         summary = {
             "software": software(),
             "method": recipe.method,
@@ -77,9 +86,16 @@ class Run:
             "parameters": dict.fromkeys(["b_p", "b_z", "p_th"]) | self.groups.linking.named,
             "min_richness": recipe.min_richness,
             "min_partner_richness": recipe.min_partner_richness or recipe.min_richness,
+            "min_reliability": getattr(self.groups, "min_reliability", None),
             "area": self.catalog.area,
             "area_is_estimate": self.catalog.area_is_estimate,
+            "cosmology": {"name": cosmology.name, "h": cosmology.h, "omega_m": cosmology.Om0},
             "scores": self.outcomes and self.outcomes.scores.as_dict(),
+            "scores_by_redshift": [
+                {"z_low": low, "z_high": high, **scores.as_dict()}
+                for low, high, scores in self.by_redshift
+            ]
+            or None,
             "tuning": self.tuning and self.tuning.as_dict(),
             "reading": report and asdict(report),
             "notes": self.notes,
@@ -115,7 +131,10 @@ def run_recipe(
 
     Tuning and scores see photometric redshifts only. Spectroscopic ones enter the final run.
     """
-    if not tune:
+    refined = recipe.method == "refined"
+    if recipe.min_reliability is not None and not refined:
+        raise InputError("--min-reliability needs --method refined.")
+    if not (tune or refined):
         Linking.from_names(**recipe.parameters)  # refuse before reading
     if catalog is None:
         if recipe.catalog is None:
@@ -124,20 +143,27 @@ def run_recipe(
         catalog = read_catalog(recipe.catalog, recipe.reading)
     hashes = {path: file_hash(path) for path in recipe.inputs}
     final = _with_spectra(catalog, recipe)
-    tuning = None
-    if tune:
-        recipe, tuning = _tuned(recipe, catalog, progress)
+    tuning: Tuning | Fitting | None = None
+    if refined and (tune or recipe.model is None):
+        tuning = Fitting.of(catalog, recipe, progress, validate=tune)
+        recipe = replace(recipe, model=tuning.model.as_dict())
+    elif tune:
+        tuning, linking = _tune(catalog, recipe, progress)
+        recipe = replace(recipe, parameters=linking.named)
 
     groups, outcomes = _find(recipe, final, progress), None
     if catalog.truth is not None and recipe.min_richness > 1:
         scored = groups if final is catalog else _find(recipe, catalog, progress)
         outcomes = judge_groups(scored, min_partner_richness=recipe.min_partner_richness)
 
-    notes, found = notices(groups), fingerprint(groups)
+    notes, found = [] if refined else notices(groups), fingerprint(groups)
     if recipe.expected is not None and not tune:
         same = found == recipe.expected
         notes.append(f"These are {'' if same else 'NOT '}the groups that the recipe recorded.")
-    recipe = replace(recipe, expected=found)
+    if recipe.z_bins and outcomes is None:
+        notes.append("There are no scores for --z-bins: give --reference or --column halo_id=NAME.")
+    unused: dict[str, Any] = {"parameters": {}} if refined else {"model": None}
+    recipe = replace(recipe, expected=found, **unused)
     return Run(recipe, catalog, groups, outcomes, tuning, hashes, tuple(notes))
 
 
@@ -147,22 +173,22 @@ def fingerprint(groups: Groups) -> str:
 
 
 def _find(recipe: Recipe, catalog: Catalog, progress: Progress) -> Groups:
+    if recipe.method == "refined":
+        from pfof_engine.refined import RefinedModel, find_refined
+
+        model, cut = RefinedModel.from_dict(recipe.model or {}), recipe.min_reliability
+        return find_refined(catalog, model, min_richness=recipe.min_richness, min_reliability=cut)
     linking = Linking.from_names(**recipe.parameters)
     return regroup(measure(catalog, linking.lengths), linking, recipe.min_richness, progress)
 
 
-def _tuned(recipe: Recipe, catalog: Catalog, progress: Progress) -> tuple[Recipe, Tuning]:
+def _tune(catalog: Catalog, recipe: Recipe, progress: Progress) -> tuple[Tuning, Linking]:
     from pfof_engine.tuning.tune import tune
 
-    tuning = tune(
-        catalog,
-        min_richness=recipe.min_richness,
-        min_partner_richness=recipe.min_partner_richness,
-        progress=progress,
-    )
+    tuning = tune(catalog, **recipe.richness_limits, progress=progress)
     if tuning.linking is None:
         raise InputError(" ".join(tuning.lines()))
-    return replace(recipe, parameters=tuning.linking.named), tuning
+    return tuning, tuning.linking
 
 
 def _with_spectra(catalog: Catalog, recipe: Recipe) -> Catalog:

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from pfof_engine.cli.find import find, tune
+from pfof_engine.cli.match import match
 from pfof_engine.cli.mock import mock
 from pfof_engine.errors import InputError
 
@@ -17,6 +18,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(mock)
 app.command()(find)
 app.command()(tune)
+app.command()(match)
 
 INTERRUPTED = 128 + signal.SIGINT
 

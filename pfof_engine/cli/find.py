@@ -34,7 +34,10 @@ def find(
 ) -> None:
     """Find groups with given linking lengths, and score them if truth is known."""
     lengths = {"b_p": b_p, "b_z": b_z, "l_p": l_p, "l_z": l_z, "z_window": z_window}
-    _deliver(make_recipe(catalog, settings, **lengths, p_th=p_th), out, overwrite, tune=False)
+    recipe = make_recipe(catalog, settings, **lengths, p_th=p_th)
+    if recipe.method == "refined" and (p_th or any(lengths.values())):
+        say(["The refined method has no linking lengths or P_th: those given are not used."])
+    _deliver(recipe, out, overwrite, tune=False)
 
 
 @reads_catalog

@@ -6,41 +6,53 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pfof_engine.output.files import SUFFIXES, check_room, staged, write_table
+from pfof_engine.output.files import SUFFIXES, Format, check_room, staged, write_table
 from pfof_engine.output.recipe import Recipe
 from pfof_engine.output.recipe_file import recipe_text, software
 
 if TYPE_CHECKING:
     from pfof_engine.run import Run
 
+FOOTPRINT = "footprint.moc.fits"
 _TABLES = ("groups", "members")
 _TEXTS = ("summary.json", "recipe.toml", "groups.reg")
-MATCH_TABLES, MATCH_TEXTS = ("matches",), ("match.json", "match.png")
+
+
+def run_files(format: Format) -> list[str]:
+    return [*(stem + SUFFIXES[format] for stem in _TABLES), *_TEXTS, FOOTPRINT]
+
+
+def match_files(format: Format) -> list[str]:
+    return [f"matches{SUFFIXES[format]}", "match.json", "match.png"]
+
+
+def read_summary(folder: Path) -> dict[str, Any] | None:
+    """Return the summary of the run in `folder`; None if there is no run."""
+    try:
+        summary = json.loads((folder / "summary.json").read_text("utf-8"))
+        return summary if summary["format"] in SUFFIXES else None
+    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+        return None
 
 
 def claim(folder: Path, recipe: Recipe, overwrite: bool) -> list[Path]:
     """Refuse a folder that cannot take the run. Return an earlier run's files, which must go."""
     inputs = [Path(path).expanduser() for path in recipe.inputs]
-    names = [*_TEXTS, *(stem + SUFFIXES[recipe.format] for stem in _TABLES)]
-    check_room([folder / name for name in names], overwrite, inputs)
-    if not (folder / "summary.json").exists():
-        return []
-    try:
-        suffix = SUFFIXES[json.loads((folder / "summary.json").read_text("utf-8"))["format"]]
-    except (ValueError, KeyError, TypeError):
-        return []
-    earlier = [*MATCH_TEXTS, *(stem + suffix for stem in (*_TABLES, *MATCH_TABLES))]
-    stale = [folder / name for name in earlier if (folder / name).is_file()]
+    check_room([folder / name for name in run_files(recipe.format)], overwrite, inputs)
+    earlier = read_summary(folder)
+    names = run_files(earlier["format"]) + match_files(earlier["format"]) if earlier else []
+    stale = [folder / name for name in names if (folder / name).is_file()]
     return [path for path in stale if not any(path.samefile(i) for i in inputs if i.exists())]
 
 
 def write_run(run: Run, folder: Path, overwrite: bool, portable: bool) -> None:
-    from pfof_engine.output.regions import ds9_regions
+    from pfof_engine.output.regions import ds9_regions, write_moc
 
     recipe = run.recipe
     with staged(folder, claim(folder, recipe, overwrite)) as stage:
         for stem, make in zip(_TABLES, (run.group_table, run.member_table), strict=True):
             write_table(make(), stage / (stem + SUFFIXES[recipe.format]), recipe.format)
+        write_moc(run.groups.catalog.footprint, stage / FOOTPRINT)
         texts = (
             json_text(run.summary()),
             recipe_text(recipe, None if portable else folder, run.hashes),
@@ -64,7 +76,7 @@ def provenance(run: Run) -> dict[str, Any]:
         "METHOD": recipe.method,
         **{name.upper(): value for name, value in recipe.parameters.items()},
         "MIN_RICH": recipe.min_richness,
-        "MIN_RELI": recipe.min_reliability,
+        "MIN_RELI": getattr(run.groups, "min_reliability", None),
         "AREA": catalog.area,
         "COSMO": str(catalog.cosmology.name).replace("Λ", "L").replace("Ω", "Omega"),
         "OMEGA_M": float(catalog.cosmology.Om0),

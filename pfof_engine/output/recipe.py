@@ -96,6 +96,8 @@ class Recipe:
             raise InputError(f"{name!r} is not a setting.{hint}")
         displaced = (old for new in changes if changes[new] for old in _DISPLACES.get(new, ()))
         changes = dict.fromkeys(displaced) | changes
+        if changes.get("method") == "pfof":
+            changes.setdefault("min_reliability", None)
         for name in ("columns", "reference_columns"):
             if isinstance(changes.get(name), Mapping):
                 changes[name] = {**reading[name], **changes[name]}
@@ -107,6 +109,10 @@ class Recipe:
         new = replace(self, **derived | {k: v for k, v in changes.items() if k in own})
         same = replace(new, format=self.format, z_bins=self.z_bins) == self
         return new if same or "expected" in changes else replace(new, expected=None)
+
+    @property
+    def richness_limits(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("min_richness", "min_partner_richness")}
 
     @property
     def inputs(self) -> list[str]:

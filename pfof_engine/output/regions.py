@@ -1,5 +1,10 @@
-"""Groups as DS9 regions."""
+"""Sky regions for other programs: groups for DS9, and the footprint as a MOC."""
 
+from pathlib import Path
+
+from astropy.table import Table
+
+from pfof_engine.catalog.footprint import FINEST, Footprint
 from pfof_engine.groups.groups import Groups
 
 _SMALLEST = 1.0  # arcseconds: DS9 draws nothing for a radius of 0
@@ -14,3 +19,11 @@ def ds9_regions(groups: Groups) -> str:
         for k in range(len(groups))
     )
     return "# Region file format: DS9 version 4.1\nglobal color=green\nicrs\n" + "".join(circles)
+
+
+def write_moc(footprint: Footprint, path: Path) -> None:
+    """Write a MOC 2.0 of ranges, the form that `Footprint` has, without loading a MOC library."""
+    header = {"MOCVERS": "2.0", "MOCDIM": "SPACE", "ORDERING": "RANGE", "COORDSYS": "C"}
+    Table({"RANGE": footprint.bounds}, meta=header | {"MOCORD_S": FINEST}).write(
+        path, format="fits"
+    )

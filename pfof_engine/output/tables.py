@@ -9,6 +9,7 @@ import numpy as np
 from astropy.table import Column, MaskedColumn, Table
 from numpy.typing import NDArray
 
+from pfof_engine.catalog.catalog import Catalog
 from pfof_engine.groups.groups import Groups
 from pfof_engine.output import properties
 from pfof_engine.output.background import count_excess, half_depth
@@ -36,11 +37,16 @@ def group_table(groups: Groups, outcomes: Outcomes | None = None) -> Table:
             ("real_group_id", real_id[found.pure_for], None, "Real group it is pure for, or -1"),
             ("n_complete", found.n_complete, None, "Real groups complete in it"),
         ]
-    return _table(entries)
+    return described_table(entries)
 
 
-def member_table(groups: Groups, outcomes: Outcomes | None = None) -> Table:
-    """Return a row for each galaxy of the catalog, in its order, with the carried columns."""
+def member_table(
+    groups: Groups, outcomes: Outcomes | None = None, original: Catalog | None = None
+) -> Table:
+    """Return a row for each galaxy of the catalog, in its order, with the carried columns.
+
+    `original` is the catalog before spectroscopic redshifts replaced its photo-z.
+    """
     catalog = groups.catalog
     scaled = groups.geometry.separation if groups.linking.lengths == "scaled" else None
     offered = [
@@ -51,6 +57,8 @@ def member_table(groups: Groups, outcomes: Outcomes | None = None) -> Table:
         ("dec", catalog.dec, "deg", "Declination"),
         ("z", catalog.z, None, "Redshift used for linking"),
         ("z_err", catalog.z_err, None, "Its Gaussian error; 0 if spectroscopic"),
+        ("photo_z", original and original.z, None, "z before spectra replaced it"),
+        ("photo_z_err", original and original.z_err, None, "z_err before spectra replaced it"),
         ("mag", catalog.mag, "mag", "Magnitude, as in the input"),
         ("mean_separation", scaled, "Mpc", "Mean separation s at z, comoving, in Mpc/h"),
         ("row", catalog.row, None, "Row in the input, from 0"),
@@ -71,7 +79,7 @@ def member_table(groups: Groups, outcomes: Outcomes | None = None) -> Table:
             name = f"input_{name}"
         taken.add(name.lower())
         entries.append((name, values, getattr(values, "unit", None), "Carried from the input"))
-    return _table(entries)
+    return described_table(entries)
 
 
 def _place(groups: Groups) -> Iterator[_Entry]:
@@ -124,7 +132,8 @@ def _surroundings(groups: Groups) -> Iterator[_Entry]:
     yield "near_edge", near, None, f"An edge or hole within its radius or {EDGE_MARGIN} Mpc/h"
 
 
-def _table(entries: list[_Entry]) -> Table:
+def described_table(entries: list[_Entry]) -> Table:
+    """Return a table of (name, values, unit, description), without copying the values."""
     return Table([_column(*entry) for entry in entries], copy=False)
 
 

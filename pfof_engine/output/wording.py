@@ -1,9 +1,16 @@
 """A run in plain sentences."""
 
-import math
+from __future__ import annotations
 
-from pfof_engine.run import Run
-from pfof_engine.scoring.scores import Scores
+import math
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pfof_engine.matching.match import Rate
+    from pfof_engine.output.bins import RedshiftBin
+    from pfof_engine.run import Run
+    from pfof_engine.scoring.scores import Scores
 
 
 def run_lines(run: Run) -> list[str]:
@@ -20,8 +27,40 @@ def run_lines(run: Run) -> list[str]:
             "in no score. Keep them out with --spec-z none."
         )
     if run.outcomes:
-        lines.append(_score_line(run.outcomes.scores))
+        lines += [_score_line(run.outcomes.scores), *_bin_lines(run.by_redshift)]
     return [*lines, *run.notes]
+
+
+def mass_lines(rates: list[Rate]) -> list[str]:
+    """Return a table of the match above each mass limit."""
+    rows = [
+        (
+            f"{rate.log_mass:.1f}",
+            f"{rate.n_matched}/{rate.n_clusters}",
+            *map(number, (rate.fraction, rate.chance)),
+            number(rate.significance, ".1f"),
+        )
+        for rate in rates
+    ]
+    return _aligned(("log mass ≥", "matched", "fraction", "chance", "significance"), rows)
+
+
+def _bin_lines(bins: list[RedshiftBin]) -> list[str]:
+    rows = [
+        (
+            f"{low:g}–{high:g}",
+            f"{scores.n_pure}/{scores.n_found}",
+            number(scores.p1, ".2f"),
+            f"{scores.n_complete}/{scores.n_real}",
+            *(number(score, ".2f") for score in (scores.c1, scores.g1_tilde)),
+        )
+        for low, high, scores in bins
+    ]
+    return _aligned(("z", "pure/found", "p1", "complete/real", "c1", "g1_tilde"), rows)
+
+
+def _aligned(header: Sequence[str], rows: Sequence[Iterable[str]]) -> list[str]:
+    return ["".join(cell.rjust(14) for cell in row) for row in (header, *rows) if rows]
 
 
 def number(value: float, style: str = ".3f") -> str:
