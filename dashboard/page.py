@@ -21,6 +21,7 @@ TITLE = "PFOF Explorer"
 # A view's module loads when its tab is first opened.
 VIEWS = {
     "Explore": "dashboard.explore.view:ExploreView",
+    "Inspect": "dashboard.inspect.view:InspectView",
 }
 
 
@@ -30,6 +31,7 @@ class Page:
     def __init__(
         self, policy: Policy, source: Source | None = None, recipe: Recipe | None = None
     ) -> None:
+        pn.extension("tabulator")  # a script must come with the page, even for a later tab
         pn.config.raw_css = [theme.COMPONENT_CSS]
         pn.config.respect_explicit_sizing = True
         document = pn.state.curdoc

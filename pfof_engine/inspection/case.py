@@ -102,8 +102,11 @@ def real_verdicts(outcomes: Outcomes, places: Ints) -> np.ndarray:
     """Return the word for each of some of `truth.groups`."""
     real = outcomes.real
     words = np.array([outcome.label for outcome in Outcome])[real.outcome[places]]
-    flags = [flag[places] for flag in (real.swallowed, real.fragmented, real.shattered)]
-    return np.select(flags, ["swallowed", "fragmented", "shattered"], words)
+    broken = np.select(
+        [real.fragmented[places], real.shattered[places]], ["fragmented", "shattered"], ""
+    )
+    swallowed = np.where(broken == "", "swallowed", np.char.add("swallowed, ", broken))
+    return np.select([real.swallowed[places], broken != ""], [swallowed, broken], words)
 
 
 def inspect_group(

@@ -19,7 +19,7 @@ one but not in the reference; in neither. Without truth there are only members a
 
 MAX_GALAXIES, MAX_NEIGHBOURS, MAX_LINKS = 4000, 800, 1500
 _MAX_STREAMS = 6
-_WIDEST = 4  # times the group's own size
+_WIDEST = 8  # times the group's own size
 
 
 class CloseUp(NamedTuple):
@@ -80,7 +80,7 @@ def close_up(case: Case, max_galaxies: int = MAX_GALAXIES, max_links: int = MAX_
         pd.DataFrame({name: values[drawn] for name, values in zip(columns, links, strict=True)}),
         radius,
         l_p,
-        f"Showing {' and '.join(notes)}." if notes else "",
+        f"Drawn: {' and '.join(notes)}." if notes else "",
     )
 
 
@@ -137,7 +137,9 @@ def member_flow(case: Case) -> pd.DataFrame:
         ("found", "target", found, case.found, "no group"),
     ):
         labels, counts = by_share(label)
-        named = list(dict.fromkeys([*own, *labels[counts >= 2].tolist()]))[:_MAX_STREAMS]
+        named = list(dict.fromkeys([*own, *labels[counts >= max(2, len(rows) / 25)].tolist()]))[
+            :_MAX_STREAMS
+        ]
         names = [*(f"{side} {k}" for k in named), "other groups", outside]
         place = pd.Index(named, int).get_indexer(label)
         columns[side] = np.where(place >= 0, label, -1)

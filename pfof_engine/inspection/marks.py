@@ -42,6 +42,11 @@ class Mark:
         rows = np.flatnonzero(np.isin(catalog.row, self.member_rows))
         return rows[np.isin(catalog.ra[rows], self.member_ra)]
 
+    def is_of(self, case: Case) -> bool:
+        """Tell whether a group has exactly the marked members, whatever its number and setting."""
+        ra = case.groups.catalog.ra[np.sort(case.members)]
+        return case.kind == self.kind and np.array_equal(ra, self.member_ra)
+
     def follow(self, groups: Groups) -> tuple[int, int]:
         """Return the found group that now holds most of the members (or −1), and how many."""
         holders, shares = by_share(groups.group_id[self.rows_in(groups.catalog)])

@@ -9,7 +9,7 @@ import pandas as pd
 from pfof_engine.arrays import Bools, Floats, Ints
 from pfof_engine.inspection.case import Case
 from pfof_engine.inspection.dendrogram import Dendrogram, Quorum, grow
-from pfof_engine.inspection.thresholds import just_past
+from pfof_engine.inspection.thresholds import Pair, just_past
 from pfof_engine.linking.parameters import Linking
 
 MAX_REAL_GROUPS = 6
@@ -32,6 +32,17 @@ class MergeTree(NamedTuple):
     two_way: dict[int, list[tuple[float, float]]]
     """For the case's first real groups, each interval start ≤ b_p < stop of a two-way match.
     A stop of ∞ means that it still holds at three times the current b_p."""
+
+    @property
+    def last_link(self) -> Pair | None:
+        """The longest link in the tree that holds now: the first to fail as b_p falls."""
+        held = self.branches[
+            (self.branches["stop"] <= self.linking.b_p) & (self.branches["i"] >= 0)
+        ]
+        if held.empty:
+            return None
+        last = held["stop"].idxmax()
+        return int(held["i"][last]), int(held["j"][last])
 
     def nearest_match(self, real: int) -> Linking | None:
         """Return the closest setting that makes `real` a two-way match, unless it is one now."""

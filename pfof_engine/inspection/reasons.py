@@ -44,7 +44,7 @@ def explain(case: Case, max_pairs: int | None = MAX_PAIRS) -> Explanation:
     pairs, n_pairs = merged_pairs(case, max_pairs)
     reasons = explain_mergers(case, pairs)
     if case.kind == "real":
-        reasons += explain_joins(case)
+        reasons = explain_joins(case) + reasons
     elif (place := case.outcomes.found.pure_for[case.id]) >= 0:
         real = int(case.outcomes.truth.groups.id[place])
         reasons += explain_joins(inspect_group(case.outcomes, real=real))
