@@ -16,6 +16,9 @@ from .output.recipe_file import load_recipe as load_recipe
 from .output.tables import group_table as group_table
 from .output.tables import member_table as member_table
 from .reading import read_catalog as read_catalog
+from .refined import RefinedModel as RefinedModel
+from .refined import find_refined as find_refined
+from .refined import fit_refined as fit_refined
 from .run import run_recipe as run_recipe
 from .scoring.outcomes import judge_groups as judge_groups
 from .scoring.outcomes import score_groups as score_groups

@@ -1,0 +1,247 @@
+"""Fit halos one by one, each against the background and the halos accepted before it.
+
+A halo is a central galaxy and λ satellites, expected at the density f = λ × profile(angle) ×
+agreement(redshift). Where the density is already I, it raises the Poisson log-likelihood by
+Σ ln(1 + f/I) − λ, and claims the share f/(f + I) of each galaxy.
+
+Stored models rely on every constant here: a change needs a new model version.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pfof_engine.arrays import Floats, Ints
+from pfof_engine.jit import inline, kernel
+from pfof_engine.parallel import checkpoint, chunks, parallel_map
+from pfof_engine.refined.sample import STEPS_PER_ROOT_Z, Sample
+from pfof_engine.refined.zones import cone
+
+# Columns of `Halos.fits`.
+REDSHIFT, GAIN, SATELLITES, CONTESTED, CENTRE_FREE = range(5)
+
+_MIN_SATELLITES = 3.0
+_N_ITERATIONS = 5
+_SEED_REACH = 0.55  # of the smallest halo's radius
+_SEED_MARGIN, _MIN_SEED = 0.5, 0.5
+_SPARE_REACH = 1.15  # so that a growing halo need not search again at every step
+_MAX_SIGMAS = 4.0
+_T_NORM = 0.39235  # of Student's t with 15 degrees of freedom
+
+
+class Template(NamedTuple):
+    """The shape of a halo of N galaxies, and the evidence that it needs."""
+
+    radius: float
+    """Its edge, in units of s N^⅓, with s the mean separation."""
+    core: float
+    """Its core radius over its edge."""
+    dispersion: float
+    """Its scatter along the line of sight, in units of s N^⅓."""
+    threshold: float
+    """The gain in log-likelihood, with the centre's brightness, at which it is accepted."""
+
+
+class Halos(NamedTuple):
+    """The accepted halos, and their claims on each position of the sample."""
+
+    centre: Ints
+    fits: Floats
+    host: Ints
+    """For each position: the halo with the largest claim, or −1."""
+    share: Floats
+    """For each position: that claim over all of them and the background; 1 for a centre."""
+
+
+class _Neighbours(NamedTuple):
+    position: Ints
+    squared: Floats
+    claim: Floats
+
+    @classmethod
+    def room_for(cls, count: int) -> "_Neighbours":
+        return cls(np.empty(count, np.int32), np.empty(count), np.empty(count))
+
+
+def fit_halos(sample: Sample, template: Template) -> Halos:
+    """Try galaxies as centres, the most promising first, and keep the halos that pay their way."""
+    n = len(sample.z)
+    promise = np.empty(n)
+    parallel_map(
+        lambda s: _promise(sample, template, s.start, s.stop, _Neighbours.room_for(n), promise),
+        chunks(n, 8192),
+    )
+    promise -= max(template.threshold - _SEED_MARGIN, _MIN_SEED)
+    seeds = np.flatnonzero(promise > 0)
+    seeds = seeds[np.argsort(-promise[seeds], kind="stable")]
+
+    density, largest, host = sample.background.copy(), np.zeros(n), np.full(n, -1, np.int32)
+    fits, near = np.full((len(seeds), 5), np.nan), _Neighbours.room_for(n)
+    for part in chunks(len(seeds), 4096):
+        checkpoint()
+        claims = density, largest, host
+        _pursue(sample, template, seeds, promise, part.start, part.stop, near, claims, fits)
+    accepted = ~np.isnan(fits[:, GAIN])
+    number = np.append(np.cumsum(accepted) - 1, -1).astype(np.int32)
+    share = np.divide(largest, density, out=np.ones(n), where=np.isfinite(density))
+    return Halos(seeds[accepted], fits[accepted], number[host], share)
+
+
+@inline
+def _size(sample: Sample, template: Template, z: float, satellites: float) -> tuple[float, float]:
+    """Return a halo's radius in degrees, and the variance of its members' true redshifts."""
+    step = min(int(math.sqrt(z) * STEPS_PER_ROOT_Z), len(sample.angle) - 1)
+    scale = (1 + satellites) ** (1 / 3)
+    radius = min(template.radius * scale * sample.angle[step], sample.max_radius)
+    return radius, (template.dispersion * scale * sample.window[step]) ** 2
+
+
+@inline
+def _search(
+    sample: Sample, centre: int, radius: float, z: float, motion: float, near: _Neighbours
+) -> int:
+    """Put the galaxies that might belong to a halo into `near`; return how many."""
+    position, squared, _ = near
+    redshift, variance = sample.z, sample.variance
+    n = cone(sample.zones, centre, radius, position, squared)
+    if len(sample.curves):  # a second peak may lie anywhere
+        return n
+    kept, leeway = 0, variance[centre] + 2 * motion
+    for k in range(n):
+        j = np.uint32(position[k])
+        position[kept], squared[kept] = j, squared[k]
+        kept += (redshift[j] - z) ** 2 < _MAX_SIGMAS**2 * (variance[j] + leeway)
+    return kept
+
+
+@kernel
+def _tabulated(sample: Sample, j: int, z: float, blur: float) -> float:
+    """Return a galaxy's curve at `z`, smoothed over the variance `blur` at three points."""
+    row, total = sample.zones.row[j], 0.0
+    for side in range(-1, 2):
+        x = (z + side * math.sqrt(3 * blur) - sample.first_z) / sample.z_step
+        if 0 <= x < sample.curves.shape[1] - 1:
+            k = int(x)
+            value = (k + 1 - x) * sample.curves[row, k] + (x - k) * sample.curves[row, k + 1]
+            total += value * (1 / 6 if side else 2 / 3)
+    return total / sample.z_step
+
+
+@inline
+def _claim(
+    sample: Sample,
+    core: float,
+    radius: float,
+    z: float,
+    blur: float,
+    satellites: float,
+    near: _Neighbours,
+    n: int,
+) -> None:
+    """Find f at each neighbour: a cored r⁻² profile that ends at `radius`, times Student's t."""
+    position, squared, claim = near
+    redshift, variance, has_curves = sample.z, sample.variance, len(sample.curves) > 0
+    core_squared = (core * radius) ** 2
+    at_edge = 1 / (radius**2 + core_squared)
+    amplitude = satellites / (math.pi * (math.log1p(1 / core**2) - 1 / (1 + core**2)))
+    for k in range(n):
+        j = np.uint32(position[k])
+        spread = variance[j] + blur
+        agreement = _T_NORM / math.sqrt(spread) / (1 + (redshift[j] - z) ** 2 / (15 * spread)) ** 8
+        claim[k] = amplitude * max(1 / (squared[k] + core_squared) - at_edge, 0.0)
+        if has_curves and variance[j] > 0 and claim[k] > 0:
+            agreement = _tabulated(sample, j, z, blur)
+        claim[k] *= agreement
+
+
+@kernel
+def _promise(
+    sample: Sample, template: Template, begin: int, end: int, near: _Neighbours, promise: Floats
+) -> None:
+    """Add each galaxy's brightness to the satellites that a small halo around it would claim."""
+    for centre in range(begin, end):
+        z = sample.z[centre]
+        radius, motion = _size(sample, template, z, _MIN_SATELLITES)
+        n = _search(sample, centre, _SEED_REACH * radius, z, motion, near)
+        blur = sample.variance[centre] + 2 * motion
+        _claim(sample, template.core, radius, z, blur, _MIN_SATELLITES, near, n)
+        total = sample.brightness[centre]
+        for k in range(n):
+            total += near.claim[k] / (near.claim[k] + sample.background[near.position[k]])
+        promise[centre] = total
+
+
+@kernel
+def _grow(
+    sample: Sample, template: Template, centre: int, density: Floats, near: _Neighbours
+) -> tuple[int, float, float]:
+    """Let a halo's richness, size and redshift follow its claims, which are left in `near`.
+
+    Returns the number of neighbours, the redshift and the gain in log-likelihood.
+    """
+    position, _, claim = near
+    redshift, variance = sample.z, sample.variance
+    z, satellites, searched, n = redshift[centre], _MIN_SATELLITES, 0.0, 0
+    for iteration in range(_N_ITERATIONS):
+        radius, motion = _size(sample, template, z, satellites)
+        if radius > searched:
+            searched = _SPARE_REACH * radius
+            n = _search(sample, centre, searched, z, motion, near)
+        own = variance[centre] + motion
+        # At first the halo's redshift is only as good as its centre's.
+        _claim(
+            sample, template.core, radius, z, motion + own * (iteration == 0), satellites, near, n
+        )
+        claimed, weight, moment = 0.0, 1 / own, redshift[centre] / own
+        for k in range(n):
+            j = np.uint32(position[k])
+            share, spread = claim[k] / (claim[k] + density[j]), variance[j] + motion
+            claimed += share
+            if (redshift[j] - z) ** 2 < _MAX_SIGMAS**2 * (spread + own):
+                weight, moment = weight + share / spread, moment + share / spread * redshift[j]
+        if iteration < _N_ITERATIONS - 1:
+            z, satellites = moment / weight, max(claimed, _MIN_SATELLITES)
+
+    # The centre must agree too, and a redshift that was free to move costs an Occam factor.
+    gain = -satellites - 0.5 * (redshift[centre] - z) ** 2 / own - 0.5 * math.log(weight * own)
+    for k in range(n):
+        if claim[k] > 0:
+            gain += math.log1p(claim[k] / density[position[k]])
+    return n, z, gain
+
+
+@kernel
+def _pursue(
+    sample: Sample,
+    template: Template,
+    seeds: Ints,
+    promise: Floats,
+    begin: int,
+    end: int,
+    near: _Neighbours,
+    claims: tuple[Floats, Floats, Ints],
+    fits: Floats,
+) -> None:
+    density, largest, host = claims
+    background = sample.background
+    for halo in range(begin, end):
+        centre = seeds[halo]
+        free = math.log(background[centre] / density[centre])  # below 0 inside an earlier halo
+        if promise[centre] + free < 0:
+            continue
+        n, z, gain = _grow(sample, template, centre, density, near)
+        if not gain + free + sample.brightness[centre] > template.threshold:
+            continue
+        claimed = contested = 0.0
+        for k in range(n):
+            j, claim = near.position[k], near.claim[k]
+            share = claim / (claim + density[j])
+            claimed += share
+            contested += share * (1 - background[j] / density[j])
+            density[j] += claim
+            if claim > largest[j]:
+                largest[j], host[j] = claim, halo
+        density[centre], largest[centre], host[centre] = np.inf, np.inf, halo
+        fits[halo, REDSHIFT], fits[halo, GAIN], fits[halo, SATELLITES] = z, gain, claimed
+        fits[halo, CONTESTED], fits[halo, CENTRE_FREE] = contested / (1 + claimed), free
