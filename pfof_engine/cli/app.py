@@ -12,6 +12,7 @@ import typer
 from pfof_engine.cli.find import find, tune
 from pfof_engine.cli.match import match
 from pfof_engine.cli.mock import mock
+from pfof_engine.cli.study import study
 from pfof_engine.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -19,6 +20,7 @@ app.command()(mock)
 app.command()(find)
 app.command()(tune)
 app.command()(match)
+app.command()(study)
 
 INTERRUPTED = 128 + signal.SIGINT
 

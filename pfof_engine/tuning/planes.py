@@ -1,6 +1,7 @@
 """Reading a b_p × b_z plane of g̃1: its low ground, its separate minima and its edges."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from pfof_engine.arrays import Bools, Floats
@@ -9,7 +10,7 @@ from pfof_engine.tuning.sweep import Sweep
 Cell = tuple[int, ...]
 Range = tuple[float, float]
 
-_TOUCHING = np.ones((3, 3, 1), bool).repeat(3, axis=2)  # valleys run along diagonals too
+_TOUCHING = np.ones((3, 3, 3), bool)  # valleys run along diagonals too
 
 
 def log_axis(span: Range, size: int) -> Floats:
@@ -44,6 +45,15 @@ def minima(plane: Sweep, depth: float) -> list[Cell]:
                 found.append(cell)
                 taken |= around
     return found
+
+
+def lies_in(plane: Sweep, cells: Bools, b_p: ArrayLike, b_z: ArrayLike) -> Bools:
+    """Return, on the grid of `b_p` × `b_z`, whether each setting is among or next to `cells`."""
+    rows, columns = (
+        np.abs(np.log(np.divide.outer(np.atleast_1d(values), axis))).argmin(axis=1)
+        for values, axis in ((b_p, plane.b_p), (b_z, plane.b_z))
+    )
+    return ndimage.binary_dilation(cells, _TOUCHING)[np.ix_(rows, columns)]
 
 
 def box(plane: Sweep, cells: Bools, pad: int = 0) -> tuple[Range, Range]:

@@ -64,8 +64,8 @@ def count_in_bins(outcomes: Outcomes, found_bin: Ints, real_bin: Ints, n_bins: i
     return np.column_stack([np.bincount(tallies[name], minlength=n_bins) for name in COUNT_NAMES])
 
 
-def region_counts(outcomes: Outcomes, region: Ints) -> Ints:
-    """Return the counts of `COUNT_NAMES` in each region. They add up to those of the whole run.
+def group_regions(outcomes: Outcomes, region: Ints) -> tuple[Ints, Ints]:
+    """Return the region of each found group and of each real group.
 
     A group on a border is not cut: it goes to the region of its first member, and a pure found
     group goes with its real group.
@@ -75,7 +75,12 @@ def region_counts(outcomes: Outcomes, region: Ints) -> Ints:
     found_bin = region[members.items[members.start[:-1]]]
     pure = outcomes.found.pure_for >= 0
     found_bin[pure] = real_bin[outcomes.found.pure_for[pure]]
-    return count_in_bins(outcomes, found_bin, real_bin, int(region.max()) + 1)
+    return found_bin, real_bin
+
+
+def region_counts(outcomes: Outcomes, region: Ints) -> Ints:
+    """Return the counts of `COUNT_NAMES` in each region. They add up to those of the whole run."""
+    return count_in_bins(outcomes, *group_regions(outcomes, region), int(region.max()) + 1)
 
 
 def resample(counts: Ints) -> Ints:

@@ -23,6 +23,8 @@ FLAGS = {
     "is too small or does not describe these galaxies.",
     "shorter_lengths_taken": "The reference is shallower than the sample, so the minimum with the "
     "shorter lengths was taken although another is lower, as Jian et al. (2014) advise.",
+    "shallower_reference": "The reference is shallower than the sample. Its optimum tends to link "
+    "too far for the fainter galaxies, whose groups these scores do not describe.",
     "depth_unknown": "Another minimum has shorter lengths. If the reference is shallower than the "
     "sample, that one is likely right; give magnitudes (--column mag=NAME) to have this checked.",
     "on_boundary": "The optimum finds barely a third as many groups as there are. Only that rule "
@@ -88,7 +90,7 @@ class Tuning:
     flags: tuple[str, ...] = ()
     """Keys of `FLAGS`."""
     survey: Sweep | None = None
-    """The coarse plane in which the minima were sought."""
+    """The coarse plane, at the optimum's P_th, in which the minima were sought."""
 
     @property
     def scores(self) -> Scores[float] | None:
@@ -141,9 +143,12 @@ class Tuning:
             f"Settings within {near.tolerance:.3f} of its g̃1 span b_p = {near.b_p[0]:g} to "
             f"{near.b_p[1]:g} and b_z = {near.b_z[0]:g} to {near.b_z[1]:g}.",
         ]
-        if others := [k for k in near.valley if k.p_th != self.linking.p_th]:
-            points = ", ".join(f"({k.b_z:g}, {k.p_th:g})" for k in others)
-            said.append(f"Along the valley, (b_z, P_th) = {points} can do as well.")
+        if len(near.valley) > 1:
+            low, high = near.valley[0], near.valley[-1]
+            said.append(
+                f"Along the valley, settings from b_z = {low.b_z:g} at P_th = {low.p_th:g} to "
+                f"b_z = {high.b_z:g} at P_th = {high.p_th:g} come as close."
+            )
         said += [
             f"Another minimum lies at {describe(other.linking)}, "
             f"with g̃1 = {other.scores.g1_tilde:.3f}."

@@ -6,27 +6,37 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pfof_engine.arrays import Floats
+from pfof_engine.arrays import Bools, Floats
 from pfof_engine.catalog.catalog import Catalog
 from pfof_engine.errors import InputError
 from pfof_engine.geometry.geometry import measure
+from pfof_engine.linking.parameters import Linking
 from pfof_engine.parallel import Progress, no_progress
 from pfof_engine.scoring.outcomes import require_truth
 from pfof_engine.scoring.scores import RichnessLimits
 from pfof_engine.tuning.axes import B_P_RANGE, default_axes
 from pfof_engine.tuning.optimum import Optimum
-from pfof_engine.tuning.planes import Cell, Range, basin, box, log_axis, low_ground, widened
+from pfof_engine.tuning.planes import (
+    Cell,
+    Range,
+    basin,
+    box,
+    lies_in,
+    log_axis,
+    low_ground,
+    widened,
+)
 from pfof_engine.tuning.sweep import Sweep, sweep
 
 VALLEY_P_TH = 0.01
 """The point taken along the b_z–P_th valley, unless another is better by `VALLEY_TOLERANCE`."""
 VALLEY_TOLERANCE = 0.002
-P_TH_LADDER = (1e-8, 1e-4, VALLEY_P_TH, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 0.99)
+P_TH_LADDER = (0.001, VALLEY_P_TH, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 0.99)
 
 _FIRST_RUNGS = (0.1, 0.5)
 _B_P_LIMITS, _B_Z_LIMITS = (0.001, 1.0), (1e-12, 1e5)
 _MAX_WIDENINGS = 4
-_FEW_GROUPS = 1000  # below this, g̃1 is so rough that only a dense search finds its lowest cell
+_FEW_GROUPS = 700  # below this, g̃1 is so rough that only a dense search finds its lowest cell
 
 
 class Found(NamedTuple):
@@ -40,15 +50,20 @@ class Found(NamedTuple):
 
 
 class Search:
-    """Sweeps of one catalog. With `classic`, errors are ignored: plain friends-of-friends."""
+    """Sweeps of one catalog.
+
+    `p_th` holds the threshold fixed. With `classic`, errors are ignored: plain friends-of-friends.
+    """
 
     def __init__(
         self,
         catalog: Catalog,
         limits: RichnessLimits = RichnessLimits(),  # noqa: B008 (it is frozen)
         *,
+        p_th: float | None = None,
         classic: bool = False,
     ) -> None:
+        self.p_th = None if p_th is None else Linking(1, 1, p_th).p_th
         self.limits, self.geometry = limits, measure(catalog)
         self.n_real = int((require_truth(catalog).groups.richness >= limits.min_richness).sum())
         # With n(z) fixed, a part of the sky links just as it does within the whole.
@@ -64,8 +79,9 @@ class Search:
         """Score one grid, on the whole catalog or on the part `of`."""
         return sweep(of or self.catalog, b_p, b_z, p_th, **vars(self.limits))
 
-    def survey(self, p_th: float = VALLEY_P_TH, b_p: Range = B_P_RANGE, size: int = 20) -> Sweep:
+    def survey(self, p_th: float | None = None, b_p: Range = B_P_RANGE, size: int = 20) -> Sweep:
         """Return a coarse plane, widened until its best cell is off the edges."""
+        p_th = p_th or self.p_th or VALLEY_P_TH
         # Without errors, a window links as far as it does with them at P_th = 0.5.
         b_z = default_axes(self.geometry, 0.5 if self.is_exact else p_th)[1]
         shortest = b_z[0] / 4 if self.is_exact else b_z[0]
@@ -85,9 +101,7 @@ class Search:
     def best(self, first: Sweep | None = None, progress: Progress = no_progress) -> Found | None:
         """Return the optimum over all three parameters; None if no setting finds enough groups."""
         surveys = self._climb_ladder(first or self.survey(), progress)
-        ranked = sorted(
-            (plane for plane in surveys if plane.eligible.any()), key=lambda p: _depth(p)
-        )
+        ranked = sorted((plane for plane in surveys if plane.eligible.any()), key=_depth)
         if not ranked:
             return None
         close = [plane for plane in ranked if _depth(plane) <= _depth(ranked[0]) + self._margin]
@@ -109,6 +123,8 @@ class Search:
         """Return the bottom of the minimum at `cell`, which `minima(plane, depth)` gave."""
         around = basin(plane, cell, depth) & plane.eligible
         fine = self._zoom(plane, around, cell)
+        inside = lies_in(plane, around, fine.b_p, fine.b_z)
+        fine = replace(fine, g1_tilde=np.where(inside, fine.g1_tilde, np.inf))
         optimum = fine.optimum()
         assert optimum is not None
         return Found(optimum, [fine])
@@ -119,12 +135,14 @@ class Search:
 
     def _climb_ladder(self, first: Sweep, progress: Progress) -> list[Sweep]:
         """Survey other P_th, until the best one has been compared with both its neighbours."""
+        if self.is_exact or self.p_th:
+            return [first]
         surveys = {VALLEY_P_TH: first}
         b_p = B_P_RANGE
         if first.eligible.any():
             b_p = box(first, low_ground(first, _depth(first) + 2 * self._margin), pad=1)[0]
         rungs = P_TH_LADDER if self.n_real < _FEW_GROUPS else _FIRST_RUNGS
-        while not self.is_exact and (untried := [p for p in rungs if p not in surveys]):
+        while untried := [p for p in rungs if p not in surveys]:
             for p_th in untried:
                 progress(0.6 * len(surveys) / len(P_TH_LADDER), f"Trying P_th = {p_th:g}")
                 surveys[p_th] = self.survey(p_th, b_p, size=12)
@@ -132,7 +150,7 @@ class Search:
             rungs = P_TH_LADDER[max(k - 1, 0) : k + 2]
         return list(surveys.values())
 
-    def _zoom(self, plane: Sweep, cells: np.ndarray, keep: Cell | None = None) -> Sweep:
+    def _zoom(self, plane: Sweep, cells: Bools, keep: Cell | None = None) -> Sweep:
         row, column, _ = keep or _lead(plane)
         b_p, b_z = (log_axis(span, self._size) for span in box(plane, cells, pad=1))
         return self.plane(

@@ -11,7 +11,7 @@ from pfof_engine.scoring.outcomes import require_truth
 from pfof_engine.scoring.scores import RichnessLimits, Scores, score_fields
 from pfof_engine.tuning import checks
 from pfof_engine.tuning.optimum import TOLERANCE, Optimum
-from pfof_engine.tuning.planes import basin, box, low_ground, minima
+from pfof_engine.tuning.planes import basin, box, lies_in, low_ground, minima
 from pfof_engine.tuning.regions import resample, scatter, score_errors, sky_regions
 from pfof_engine.tuning.result import Estimate, NearOptimal, Tuning
 from pfof_engine.tuning.search import Found, Search
@@ -29,12 +29,13 @@ def tune(
     *,
     min_richness: int = MIN_RICHNESS,
     min_partner_richness: int | None = None,
+    p_th: float | None = None,
     progress: Progress = no_progress,
 ) -> Tuning:
     """Find the b_p, b_z and P_th with the lowest g̃1 (Jian et al. 2014, section 3).
 
     The whole catalog is linked, and scored on the galaxies that its truth or reference covers.
-    The result does not depend on the number of threads, and repeats exactly.
+    Give `p_th` to hold it fixed. The result does not depend on the number of threads.
 
     >>> from pfof_engine import MockSettings, make_mock, simulate_photo_z
     >>> tuning = tune(simulate_photo_z(make_mock(MockSettings(area=0.2)), sigma=0.01))
@@ -43,7 +44,7 @@ def tune(
     """
     limits = RichnessLimits.of(min_richness, min_partner_richness)
     progress(0, "Surveying b_p and b_z")
-    search = Search(catalog, limits)
+    search = Search(catalog, limits, p_th=p_th)
     if search.n_real == 0:
         return Tuning(flags=("no_real_groups",))
     survey = search.survey()
@@ -55,10 +56,12 @@ def tune(
     region = sky_regions(catalog)
     counts = checks.run_by_region(search.geometry, lowest.optimum.linking, limits, region)
     tolerance = float(np.fmax(score_errors(counts)["g1_tilde"], TOLERANCE))
-    rivals = [lowest, *_other_minima(search, survey, tolerance)]
-    shortest = min(rivals, key=lambda found: found.optimum.linking.b_p)
+    if lowest.optimum.linking.p_th != survey.p_th[0]:
+        survey = search.survey(lowest.optimum.linking.p_th)
+    others = _other_minima(search, survey, lowest.optimum.linking, tolerance)
+    shorter = [other for other in others if _is_shorter(other.optimum, lowest.optimum)]
     shallower = reference_is_shallower(catalog)
-    chosen = shortest if shallower else lowest
+    chosen = shorter[0] if shorter and shallower else lowest
     linking = chosen.optimum.linking
     if chosen is not lowest:
         counts = checks.run_by_region(search.geometry, linking, limits, region)
@@ -71,7 +74,8 @@ def tune(
     flags = {
         "no_better_than_shuffled": not useful,
         "shorter_lengths_taken": useful and chosen is not lowest,
-        "depth_unknown": useful and shallower is None and shortest is not lowest,
+        "shallower_reference": useful and shallower and chosen is lowest,
+        "depth_unknown": useful and shallower is None and bool(shorter),
         "on_boundary": useful and chosen.optimum.on_boundary,
         "at_edge": useful and chosen.at_edge,
         "p_th_has_no_effect": useful and search.is_exact,
@@ -83,7 +87,7 @@ def tune(
         tuned=Estimate(chosen.optimum.scores, score_errors(counts)),
         held_out=None if held_out is None else _estimate(held_out, limits),
         shuffled_g1_tilde=float(checks.guarded_g1_tilde(shuffled.sum(axis=0))),
-        other_minima=[found.optimum for found in rivals if found is not chosen],
+        other_minima=[found.optimum for found in (lowest, *others) if found is not chosen],
         near_optimal=_near_optimal(chosen.optimum, chosen.planes, tolerance) if useful else None,
         flags=tuple(flag for flag, raised in flags.items() if raised),
         survey=survey,
@@ -101,11 +105,20 @@ def reference_is_shallower(catalog: Catalog) -> bool | None:
     return bool(sample - reference > _SHALLOWER)
 
 
-def _other_minima(search: Search, survey: Sweep, depth: float) -> list[Found]:
-    best = survey.optimum()
-    cells = minima(survey, depth)
-    apart = [cell for cell in cells if best and not basin(survey, cell, depth)[best.cell]]
-    return [search.nearest(survey, cell, depth) for cell in apart]
+def _other_minima(search: Search, survey: Sweep, best: Linking, depth: float) -> list[Found]:
+    """Return the minima that a ridge higher than `depth` parts from `best`, lowest first."""
+    others = [
+        search.nearest(survey, cell, depth)
+        for cell in minima(survey, depth)
+        if not lies_in(survey, basin(survey, cell, depth), best.b_p, best.b_z).any()
+    ]
+    return sorted(others, key=lambda other: other.optimum.scores.g1_tilde)
+
+
+def _is_shorter(one: Optimum, other: Optimum) -> bool:
+    """Return whether `one` links within a smaller volume, and no farther across the sky."""
+    across, along = one.linking.b_p / other.linking.b_p, one.linking.b_z / other.linking.b_z
+    return across <= 1 and across**2 * along < 1
 
 
 def _clearly_better(counts: Ints, shuffled: Ints) -> bool:
