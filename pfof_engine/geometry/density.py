@@ -48,9 +48,11 @@ def estimate_density(counts: Ints, area: float, distances: Distances) -> Density
     gap = root_z - root_z[:, None]
     offset = gap / _smoothing(root_z, gap, observed, distances)[:, None]
     density = _local_fit(offset, observed, volume)
-    for _ in range(2):  # a cluster must not raise the density that sets its own linking length
+    for _ in range(3):  # a cluster must not raise the density that sets its own linking length
         expected = density * volume
-        density = _local_fit(offset, np.minimum(observed, 2 * expected + 4 * expected**0.5), volume)
+        plausible = 1.5 * expected + 4 * np.sqrt(expected)
+        tamed = np.maximum(expected, plausible**2 / np.maximum(observed, plausible))
+        density = _local_fit(offset, np.minimum(observed, tamed), volume)
     return DensityTable(root_z**2, density * (observed.sum() / (density * volume).sum()))
 
 

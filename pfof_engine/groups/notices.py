@@ -22,7 +22,7 @@ def linkless_ranges(geometry: Geometry, linking: Linking) -> list[tuple[float, f
     can_link = link_probability(geometry, probes, probes, linking.b_z) >= linking.p_th
     n_bins = min(_N_BINS, max(1, len(probes) // 8))
     starts = np.arange(n_bins + 1) * len(probes) // n_bins
-    dead = np.add.reduceat(can_link, starts[:-1], dtype=int) <= 0.1 * np.diff(starts)
+    dead = ~np.logical_or.reduceat(can_link, starts[:-1])
     edges = np.concatenate([[z.min()], z[probes[starts[1:-1]]], [z.max()]])
     changes = edges[np.flatnonzero(np.diff(dead, prepend=False, append=False))].tolist()
     return list(zip(changes[::2], changes[1::2], strict=True))

@@ -9,7 +9,7 @@ import numpy as np
 from pfof_engine.arrays import Floats, Ints
 from pfof_engine.errors import InputError
 from pfof_engine.geometry.sphere import RADIANS, great_circle, ra_gap
-from pfof_engine.jit import inline, kernel
+from pfof_engine.jit import kernel
 from pfof_engine.linking import slabs
 from pfof_engine.linking.index import (
     COS_DEC,
@@ -50,7 +50,7 @@ def critical_b_p(angle: float, distance_sum: float, separation_sum: float) -> fl
 
 
 def plan_search(index: SkyIndex, limit: float) -> list[slice]:
-    """Cut the search into tasks for `near_pairs`; refuse it if a sample shows over `limit` pairs."""
+    """Cut the search into tasks for `near_pairs`; refuse it if it has over `limit` pairs."""
     n = len(index.row)
     if n * n / 2 > limit:
         step = n // 256
@@ -102,7 +102,7 @@ def _collect(
     n = 0
     for i in range(begin, end, step):
         n_before = n
-        ra, dec, z = points[i, RA], points[i, DEC], points[i, Z]
+        ra, dec, cos_dec, z = points[i, RA], points[i, DEC], points[i, COS_DEC], points[i, Z]
         distance, separation = points[i, DISTANCE], points[i, SEPARATION]
         home = of_bin[slabs.redshift_bin(z)]
         for slab in range(home, len(bounds)):
@@ -119,7 +119,7 @@ def _collect(
                 (separation + bounds[slab, slabs.SEPARATION])
                 / (distance - bounds[slab, slabs.MINUS_DISTANCE]),
             )
-            west, east = _ra_span(ra, radius, points[i, COS_DEC])
+            west, east = _ra_span(ra, radius, cos_dec)
             scale, base = cells_per_degree[slab], first_bucket[slab]
             n_buckets = first_bucket[slab + 1] - base
             own_key = key[i] if slab == home else -1
@@ -139,9 +139,12 @@ def _collect(
                         if n + last - first >= len(out_j):
                             return i, n_before
                         for j in range(np.uint64(first), np.uint64(last)):
-                            out_j[np.uint64(n)] = j
+                            out_i[np.uint64(n)], out_j[np.uint64(n)] = i, j
+                            gaps = ra_gap(ra, points[j, RA]), dec - points[j, DEC]
+                            angle2 = _least_chord2(*gaps, cos_dec * points[j, COS_DEC])
+                            allowed = b_degrees * (separation + points[j, SEPARATION])
                             n += (
-                                _may_pass(points, i, j, b_degrees)
+                                (angle2 * (distance + points[j, DISTANCE]) ** 2 <= allowed**2)
                                 & (key[j] >= low)
                                 & (key[j] <= stop)
                                 & ((key[j] != own_key) | (np.int64(j) > i))
@@ -152,8 +155,6 @@ def _collect(
                         low, high, resume = resume, first_key + int(360.0 * per_ra), -1
                     else:
                         break
-        for k in range(n_before, n):
-            out_i[k] = i
     return end, n
 
 
@@ -177,16 +178,11 @@ def _ra_span(ra: float, radius: float, cos_dec: float) -> tuple[float, float]:
     return west + 360.0 if west <= 0 else west, east - 360.0 if east >= 360 else east
 
 
-@inline
-def _may_pass(points: Floats, i: int, j: int, b_degrees: float) -> bool:
-    """Test a lower bound on the chord, free of trigonometry: sin² x ≥ x² (1 − x²/3)."""
-    shrink = (math.pi / 360) ** 2 / 3
-    x2, y2 = ra_gap(points[i, RA], points[j, RA]) ** 2, (points[i, DEC] - points[j, DEC]) ** 2
-    chord2 = points[i, COS_DEC] * points[j, COS_DEC] * x2 * (1 - shrink * x2) + y2 * (
-        1 - shrink * y2
-    )
-    allowed = b_degrees * (points[i, SEPARATION] + points[j, SEPARATION])
-    return chord2 * (points[i, DISTANCE] + points[j, DISTANCE]) ** 2 <= allowed * allowed
+@kernel
+def _least_chord2(ra_gap: float, dec_gap: float, cos_product: float) -> float:
+    """Return a lower bound on the squared angle, in deg², from sin² x ≥ x² (1 − x²/3)."""
+    shrink, x2, y2 = (math.pi / 360) ** 2 / 3, ra_gap * ra_gap, dec_gap * dec_gap
+    return cos_product * x2 * (1 - shrink * x2) + y2 * (1 - shrink * y2)
 
 
 @kernel

@@ -100,16 +100,23 @@ def _prepare(sample: Sample, i: int, j: int, widest: float, scratch: Floats) -> 
 
 
 @inline
-def _area(values: Floats, n: int, low: float, high: float) -> float:
+def _node(values: Floats, n: int, k: int, five_point: bool) -> tuple[float, float]:
+    """Return the value at `k`, and a slope that keeps the cubic from dipping below 0."""
+    if not 0 <= k < n:
+        return 0.0, 0.0
+    slope = ((values[k + 1] if k + 1 < n else 0.0) - (values[k - 1] if k >= 1 else 0.0)) / 2
+    if five_point and 2 <= k < n - 2:
+        slope = (4 * slope - (values[k + 2] - values[k - 2]) / 4) / 3
+    return values[k], min(max(slope, -3 * values[k]), 3 * values[k])
+
+
+@inline
+def _area(values: Floats, n: int, low: float, high: float, five_point: bool) -> float:
     """Integrate the cubic through `values[:n]`, which are 0 outside, from `low` to `high`."""
     area = 0.0
     for k in range(math.floor(max(low, -1.0)), math.floor(min(high, n - 0.5)) + 1):
-        before = values[k - 1] if k >= 1 else 0.0
-        left = values[k] if k >= 0 else 0.0
-        right = values[k + 1] if k + 1 < n else 0.0
-        after = values[k + 2] if k + 2 < n else 0.0
-        slope_0 = min(max((right - before) / 2, -3 * left), 3 * left)
-        slope_1 = min(max((after - left) / 2, -3 * right), 3 * right)
+        left, slope_0 = _node(values, n, k, five_point)
+        right, slope_1 = _node(values, n, k + 1, five_point)
         square = 3 * (right - left) - 2 * slope_0 - slope_1
         cube = 2 * (left - right) + slope_0 + slope_1
         for t, sign in ((min(high - k, 1.0), 1.0), (max(low - k, 0.0), -1.0)):
@@ -124,7 +131,9 @@ def _probability(
     _, _, step, z, z_err = sample
     if z_err[i] == 0 and z_err[j] == 0:
         return gaussian_probability(abs(z[i] - z[j]), 0.0, window)
-    return _area(scratch, n, zero - window / step, zero + window / step)
+    # One curve alone is narrower than a cross-correlation, and needs the better slopes.
+    alone = z_err[i] == 0 or z_err[j] == 0
+    return _area(scratch, n, zero - window / step, zero + window / step, alone)
 
 
 @kernel
