@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pfof_engine.arrays import Bools, Floats, Ints, as_floats
+from pfof_engine.catalog.footprint import FULL_SKY, Footprint
+from pfof_engine.catalog.report import Report
 from pfof_engine.catalog.truth import Truth
 from pfof_engine.errors import InputError
 
 if TYPE_CHECKING:
     from astropy.cosmology import FLRW
 
-FULL_SKY = 4 * math.pi * math.degrees(1) ** 2
-"""The area of the sphere, in deg²."""
 MAX_REDSHIFT = 20.0
 
 
@@ -62,12 +62,16 @@ class Catalog:
     z_spec: Floats | None = None
     """Spectroscopic redshift, NaN where there is none. Only `with_spectroscopy` puts it to use."""
     curves: Curves | None = None
-    """Tabulated p(z). Where given, links use it in place of `z_err`."""
+    """Tabulated p(z). Where given, links use it in place of `z_err`, unless that is 0."""
     nz: DensityTable | None = None
     """n(z), in place of the sample's own."""
     truth: Truth | None = None
     extra: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     """Further columns, carried along."""
+    known_footprint: Footprint | None = None
+    """The footprint, if it was given or has been estimated. Ask for `footprint`."""
+    report: Report | None = None
+    """What reading the catalog did, if it was read."""
 
     def __post_init__(self) -> None:
         if len(self) == 0:
@@ -94,6 +98,11 @@ class Catalog:
 
     def __repr__(self) -> str:
         return f"<Catalog of {len(self):,} galaxies in {self.area:.4g} deg²>"
+
+    @cached_property
+    def footprint(self) -> Footprint:
+        """The sky that the catalog covers; estimated from the positions on first use if unknown."""
+        return self.known_footprint or Footprint.from_positions(self.ra, self.dec)
 
     @classmethod
     def from_arrays(
