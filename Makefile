@@ -23,8 +23,7 @@ clean:  ## Forget compiled kernels
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[test,lint]"
+	$(BIN)/python -m pip install --quiet --editable ".[test,lint]"
 	@touch $@
 
 serve test: .venv/installed .venv/kernels

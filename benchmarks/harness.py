@@ -2,6 +2,7 @@
 
 import os
 import platform
+import random
 import shutil
 import statistics
 import time
@@ -26,6 +27,15 @@ def seconds(work, repeats=7, warm=True):
 
 def duration(value):
     return f"{value * 1000:.3g} ms" if value < 0.9995 else f"{value:,.3g} s"
+
+
+def fresh_seed():
+    """Return a seed that nothing was tuned on, unless the variable SEED names one."""
+    return int(os.environ.get("SEED", random.randrange(10_000, 900_000)))
+
+
+def verdict(met, target):
+    return f"{target}, {'met' if met else 'missed'}"
 
 
 def report(title, header, rows):
