@@ -32,7 +32,8 @@ _PANELS = drawing.LABELS | {
 
 
 def _optimum(catalog: Catalog, classic: bool) -> Scores[float] | None:
-    found = Search(catalog, classic=classic).best()
+    # Trying every P_th would give PFOF more draws of the noise than its one-plane rival has.
+    found = Search(catalog, classic=classic, thorough=False).best()
     return None if found is None else found.optimum.scores
 
 

@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LOG_MASS = 14.0
-_PAPER_AREA = 7.0
 
 
 def measure(options: StudyOptions, progress: Progress) -> Iterator[Findings]:
@@ -46,7 +45,7 @@ def measure(options: StudyOptions, progress: Progress) -> Iterator[Findings]:
     notes = [
         f"{table['detected'].sum()} of {len(table)} halos above 10¹⁴ h⁻¹ M☉ in {options.area:g} "
         f"deg² are detected: {ORCA_DETECTION} or more of their galaxies are in found groups. The "
-        f"paper detects {published.CLUSTERS[0]} of {published.CLUSTERS[1]} in {_PAPER_AREA:g} deg².",
+        f"paper detects {published.CLUSTERS[0]} of {published.CLUSTERS[1]} in 7 deg².",
         f"{(table['pure_pieces'] >= 2).sum()} of them are fragmented, and "
         f"{table['complete'].sum()} have most of their members in one found group.",
         tuned,

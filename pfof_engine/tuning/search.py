@@ -36,7 +36,7 @@ P_TH_LADDER = (0.001, VALLEY_P_TH, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 0.99)
 _FIRST_RUNGS = (0.1, 0.5)
 _B_P_LIMITS, _B_Z_LIMITS = (0.001, 1.0), (1e-12, 1e5)
 _MAX_WIDENINGS = 4
-_FEW_GROUPS = 700  # below this, g̃1 is so rough that only a dense search finds its lowest cell
+_FEW_GROUPS = 3000  # below this, g̃1 is so rough that any P_th may hold its lowest cell
 
 
 class Found(NamedTuple):
@@ -53,6 +53,7 @@ class Search:
     """Sweeps of one catalog.
 
     `p_th` holds the threshold fixed. With `classic`, errors are ignored: plain friends-of-friends.
+    Unless `thorough`, a small reference gets no more values of P_th than a large one.
     """
 
     def __init__(
@@ -62,6 +63,7 @@ class Search:
         *,
         p_th: float | None = None,
         classic: bool = False,
+        thorough: bool = True,
     ) -> None:
         self.p_th = None if p_th is None else Linking(1, 1, p_th).p_th
         self.limits, self.geometry = limits, measure(catalog)
@@ -73,6 +75,7 @@ class Search:
         self.is_exact = self.catalog.curves is None and not self.catalog.z_err.any()
         """Whether no redshift has an error, so that P_th has no effect."""
         self._roughness = 0.5 / math.sqrt(max(self.n_real, 1))  # about the error of g̃1
+        self._tries_all = thorough and self.n_real < _FEW_GROUPS
         self._size = int(np.clip(1500 * self._roughness, 14, 64))
 
     def plane(self, b_p: Floats, b_z: Floats, p_th: float, of: Catalog | None = None) -> Sweep:
@@ -105,7 +108,7 @@ class Search:
         if not ranked:
             return None
         close = [plane for plane in ranked if _depth(plane) <= _depth(ranked[0]) + self._margin]
-        if self.n_real >= _FEW_GROUPS:
+        if not self._tries_all:
             close = [p for k, p in enumerate(close) if k < 2 or p.p_th[0] == VALLEY_P_TH]
         fine = []
         for k, plane in enumerate(close):
@@ -141,7 +144,7 @@ class Search:
         b_p = B_P_RANGE
         if first.eligible.any():
             b_p = box(first, low_ground(first, _depth(first) + 2 * self._margin), pad=1)[0]
-        rungs = P_TH_LADDER if self.n_real < _FEW_GROUPS else _FIRST_RUNGS
+        rungs = P_TH_LADDER if self._tries_all else _FIRST_RUNGS
         while untried := [p for p in rungs if p not in surveys]:
             for p_th in untried:
                 progress(0.6 * len(surveys) / len(P_TH_LADDER), f"Trying P_th = {p_th:g}")
