@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from pfof_engine.errors import InputError
-from pfof_engine.output.recipe import Recipe
+from pfof_engine.output.recipe import Recipe, parse_edges
 from pfof_engine.reading.options import ReadOptions
 from pfof_engine.reading.questions import flag
 
@@ -38,7 +38,7 @@ def reads_catalog(command: Command) -> Command:
         for name in settings.keys() & mappings:
             settings[name] = role_pairs(flag(name), settings[name])
         if "z_bins" in settings:
-            settings["z_bins"] = _edges(settings["z_bins"])
+            settings["z_bins"] = parse_edges(settings["z_bins"])
         command(**arguments, settings=settings)
 
     signature = inspect.signature(command, eval_str=True)
@@ -66,13 +66,6 @@ def role_pairs(option: str, pairs: Iterable[str]) -> dict[str, str]:
             raise InputError(f"{option} takes ROLE=NAME, such as z=photo_z, not {pair!r}.")
         mapping[role.strip()] = name
     return mapping
-
-
-def _edges(text: str) -> list[float]:
-    try:
-        return [float(edge) for edge in text.split(",")]
-    except ValueError:
-        raise InputError(f"--z-bins takes edges such as 0,0.5,1, not {text!r}.") from None
 
 
 def _option(name: str, kind: Any, metavar: str, help: str, panel: str) -> inspect.Parameter:

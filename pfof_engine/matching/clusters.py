@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -40,6 +40,7 @@ class Clusters:
     """In degrees."""
     log_mass: Floats
     """log10 of the mass in the list's own unit; NaN where unknown."""
+    columns: Mapping[str, str] = field(default_factory=dict)
     report: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -75,7 +76,8 @@ def read_clusters(
         *(f"Dropped {count:,}: {reason}." for reason, count in read.dropped.items()),
     )
     ids = read.values.get("id", read.row)
-    return Clusters(ids, read["ra"], read["dec"], read["z"], r200, _log_mass(read), report)
+    place = read["ra"], read["dec"], read["z"]
+    return Clusters(ids, *place, r200, _log_mass(read), read.names, report)
 
 
 def _r200_unit(read: Columns) -> str:

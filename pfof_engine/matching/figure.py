@@ -6,15 +6,7 @@ from matplotlib.collections import EllipseCollection
 from matplotlib.figure import Figure
 
 from pfof_engine.geometry.sphere import offsets
-from pfof_engine.matching.match import Match, Rate
-
-STATUS_COLOURS = {
-    "matched": "#009E73",
-    "unmatched": "#D55E00",
-    "outside footprint": "#999999",
-    "outside z range": "#56B4E9",
-}
-MASS_LABEL = "lower limit of log₁₀ mass (the list's unit)"
+from pfof_engine.matching.match import MASS_LABEL, STATUS_COLOURS, Match, Rate
 
 
 def match_figure(match: Match) -> Figure:

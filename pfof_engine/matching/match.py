@@ -20,6 +20,13 @@ N_RANDOM = 50
 SIGMAS = 1.5
 MIN_VELOCITY = 1000.0
 """In km/s: the redshift tolerance is never below this."""
+STATUS_COLOURS = {
+    "matched": "#009E73",
+    "unmatched": "#D55E00",
+    "outside footprint": "#999999",
+    "outside z range": "#56B4E9",
+}
+MASS_LABEL = "lower limit of log₁₀ mass (the list's unit)"
 _MASS_STEP = 0.1
 _MAX_MASS_LIMITS = 60
 

@@ -23,7 +23,7 @@ MATCH_RADIUS = 1.0
 MIN_MEMBERS = 3
 """Fewer give no dispersion."""
 
-_ROLES = tuple(role for role in REFERENCE_ROLES if role.name != "z")
+MEMBER_ROLES = tuple(role for role in REFERENCE_ROLES if role.name != "z")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,7 @@ class MemberComparison:
     dispersion_ours: Floats
     n_rows: int
     joined_by: str
+    columns: Mapping[str, str]
 
     def as_dict(self) -> dict[str, Any]:
         both = (self.n_listed > 0) & (self.n_ours > 0)
@@ -90,7 +91,7 @@ def compare_members(
     It is joined by position, or by id if it has no positions or `columns` names the id.
     """
     catalog, clusters, group_id = match.groups.catalog, match.clusters, match.groups.group_id
-    listed = read_columns(table, _ROLES, columns, where, prefix="member_").require_rows()
+    listed = read_columns(table, MEMBER_ROLES, columns, where, prefix="member_").require_rows()
     by_id = bool((columns or {}).get("id")) or not ("ra" in listed and "dec" in listed)
     galaxy, cluster = _join(listed, catalog, by_id), _places(listed["group_id"], clusters.id)
     if (cluster < 0).all():
@@ -113,6 +114,7 @@ def compare_members(
         dispersion_ours=ours / (1 + clusters.z),
         n_rows=len(listed),
         joined_by="id" if by_id else "position",
+        columns=listed.names,
     )
 
 

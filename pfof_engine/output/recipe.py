@@ -133,6 +133,14 @@ class Recipe:
         return replace(self, catalog=catalog, reading=replace(self.reading, **paths))
 
 
+def parse_edges(text: str) -> list[float]:
+    """Return the `z_bins` that text such as "0,0.5,1" spells out."""
+    try:
+        return [float(edge) for edge in text.replace(",", " ").split()]
+    except ValueError:
+        raise InputError(f"--z-bins takes edges such as 0,0.5,1, not {text!r}.") from None
+
+
 def _require(name: str, value: Any, kind: type, low: float, high: float) -> None:
     if isinstance(value, bool) or not isinstance(value, int | kind) or not low <= value <= high:
         what = "a whole number" if kind is int else "a number"

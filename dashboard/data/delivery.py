@@ -1,0 +1,218 @@
+"""The run on the screen as files: the same ones that `pfof find` writes."""
+
+import tempfile
+from dataclasses import replace
+from io import BytesIO
+from pathlib import Path
+from typing import Any, NamedTuple, get_args
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import panel as pn
+from bokeh.models import PreText
+
+from dashboard.data.clusters import ClusterPanel, Matcher
+from dashboard.data.forms import NATURAL, WIDE, Status, attempt, grid, stack
+from dashboard.data.shelf import Shelf
+from dashboard.parts.cards import Card
+from dashboard.parts.view import View
+from dashboard.state.results import Run
+from pfof_engine import InputError, Recipe, run_recipe
+from pfof_engine.matching.saved import load_groups, save_match
+from pfof_engine.mock import mock_table
+from pfof_engine.output.files import SUFFIXES, save_table
+from pfof_engine.output.recipe import SpecZ, parse_edges
+from pfof_engine.output.wording import run_lines
+from pfof_engine.parallel import Progress
+
+MAX_DOWNLOAD = 300 * 2**20
+_IDLE = "Make the files to see what they hold. They follow the sliders; tune under Explore first."
+
+
+class Parcel(NamedTuple):
+    lines: list[str]
+    recipe: str
+    archive: bytes | None
+    """None if the files went to a folder."""
+
+
+class Delivery:
+    def __init__(self, view: View, clusters: ClusterPanel, shelf: Shelf) -> None:
+        self._session, self._clusters, self._shelf = view.session, clusters, shelf
+        self._task, self._status = view.session.task("long"), Status()
+        select = pn.widgets.Select
+        self._format = select(label="Format", options=list(SUFFIXES), **NATURAL)
+        self._spec_z = select(label="Spectra that replace photo-z", **NATURAL)
+        self._spec_z.options = {
+            label: value
+            for label, value in zip(
+                ("the catalog's z_spec", "those and the reference's z", "none"),
+                get_args(SpecZ),
+                strict=True,
+            )
+        }
+        self._bins = pn.widgets.TextInput(
+            label="Score in redshift bins", placeholder="edges, such as 0,0.4,0.8,1.2", **WIDE
+        )
+        self._folder = pn.widgets.TextInput(
+            label="Folder on this computer", placeholder="none: download a ZIP file", **WIDE
+        )
+        self._overwrite = pn.widgets.Checkbox(label="Replace an earlier result there", margin=0)
+        self._make = pn.widgets.Button(color="primary", on_click=self._on_make, **WIDE)
+        self._repeat = pn.widgets.Button(
+            label="Repeat the recipe as it was", on_click=self._on_repeat, **WIDE
+        )
+        self._download = pn.widgets.FileDownload(
+            filename="groups.zip", color="primary", visible=False, **WIDE
+        )
+        local = [self._folder, self._overwrite] if view.session.policy.server_paths else []
+        form = [grid([self._format, self._spec_z], 1), self._bins, *local, self._make, self._repeat]
+        body = stack(*form, self._status.layout, self._download)
+        self.form = Card("deliver", "Group catalog", body, **WIDE).layout
+
+        text = {"styles": {"color": "var(--ink)"}, "stylesheets": ["pre{white-space:pre-wrap}"]}
+        self._lines, self._recipe = PreText(**text, **WIDE), PreText(**text, **WIDE)
+        self._cards = [
+            Card("outcome", "Result", stack(self._lines), **WIDE),
+            Card("recipe", "recipe.toml", stack(self._recipe), **WIDE),
+        ]
+        self.cards = [card.layout for card in self._cards]
+        for box in (self._format, self._spec_z, self._bins):
+            box.param.watch(lambda event: self._clear(), "value")
+        self._task.param.watch(self._on_task, ["busy", "progress", "error"])
+        self._on_task()
+        view.follow(self._take_settings, "source")
+        view.follow(self._clear, "run")
+
+    @property
+    def _origin(self) -> Recipe:
+        origin = self._session.source and self._session.source.origin
+        return origin if isinstance(origin, Recipe) else Recipe()
+
+    def _take_settings(self) -> None:
+        origin = self._origin
+        self._repeat.visible = origin.expected is not None
+        if origin.expected is not None or (origin.format, origin.spec_z) != ("fits", "catalog"):
+            self._format.value, self._spec_z.value = origin.format, origin.spec_z
+        self._bins.value = ",".join(f"{edge:g}" for edge in origin.z_bins) or self._bins.value
+
+    def _clear(self) -> None:
+        self._task.cancel()
+        self._download.param.update(visible=False, file=None, data=None)
+        self._status.say()
+        self._cards[0].hint(_IDLE)
+        self._cards[1].layout.visible = False
+
+    def _on_task(self, *events: Any) -> None:
+        task = self._task
+        self._make.label = f"Cancel ({task.progress[1] or '…'})" if task.busy else "Make the files"
+        if task.error and not task.busy:
+            self._status.warn(task.error)
+
+    def _on_make(self, event: Any) -> None:
+        if self._task.running:
+            self._task.cancel()
+        elif self._session.run is None or self._session.finding.running:
+            self._status.warn("Wait for the groups to be found.")
+        else:
+            self._start(attempt(lambda: self._on_screen(self._session.run)))
+
+    def _on_repeat(self, event: Any) -> None:
+        self._start(self._origin)
+
+    def _on_screen(self, run: Run) -> Recipe:
+        """Return the recipe of the run on the screen; for the mock, one without a catalog."""
+        source, groups, recipe = run.source, run.groups, self._origin
+        if not source.is_mock and run.field.sigma != source.errors.sigma:
+            if recipe.reading.sigma_z in (None, 0):
+                raise InputError(
+                    "The σ slider has changed this catalog's redshifts or errors, which a recipe "
+                    f"cannot repeat. Set σ back to {source.errors.sigma:g}."
+                )
+            recipe = recipe.updated(sigma_z=run.field.sigma)
+        finder: dict[str, Any] = {"method": "pfof", "parameters": groups.linking.named}
+        if hasattr(groups, "model"):
+            model, cut = groups.model.as_dict(), groups.min_reliability  # type: ignore[attr-defined]
+            finder = {"method": "refined", "model": model, "min_reliability": cut}
+        return recipe.updated(
+            **finder,
+            **vars(run.limits),
+            format=self._format.value,
+            spec_z=self._spec_z.value,
+            z_bins=parse_edges(self._bins.value),
+            expected=None,
+        )
+
+    def _start(self, recipe: Recipe | InputError) -> None:
+        self._clear()
+        session, typed = self._session, self._folder.value.strip()
+        folder = Path(typed).expanduser() if typed and session.policy.server_paths else None
+        if isinstance(recipe, InputError):
+            self._status.warn(str(recipe))
+        elif folder and (not recipe.inputs or any(map(self._shelf.is_upload, recipe.inputs))):
+            self._status.warn(
+                "A recipe in a folder cannot point to uploads or the mock. Open the files by "
+                "their paths, or leave the folder blank to download."
+            )
+        else:
+            order = _Order(recipe, session.run, session.tuning, self._clusters.matcher())
+            overwrite = self._overwrite.value
+            self._task.submit(lambda: order.fill(folder, overwrite, self._task.report), self._show)
+
+    def _show(self, parcel: Parcel) -> None:
+        self._lines.text, self._recipe.text = "\n".join(parcel.lines), parcel.recipe
+        self._cards[0].hint("")
+        self._cards[1].layout.visible = True
+        if parcel.archive is None:
+            self._status.say(f"Wrote {self._folder.value}.", style="")
+        else:
+            label = f"Download groups.zip ({len(parcel.archive) / 1e6:.1f} MB)"
+            self._download.param.update(file=BytesIO(parcel.archive), label=label, visible=True)
+            self._status.say("To repeat the run, put its input files beside recipe.toml.")
+
+
+class _Order(NamedTuple):
+    """All that the worker needs. It reads the files anew, so that the recipe's hashes hold."""
+
+    recipe: Recipe
+    shown: Run
+    tuning: Any
+    matcher: Matcher | None
+
+    def fill(self, folder: Path | None, overwrite: bool, progress: Progress) -> Parcel:
+        if folder is not None:
+            return Parcel(*self._write(folder, False, overwrite, progress), None)
+        with tempfile.TemporaryDirectory(prefix="pfof-") as scratch:
+            folder, archive = Path(scratch), BytesIO()
+            texts = self._write(folder, True, False, progress)
+            progress(1, "Packing")
+            with ZipFile(archive, "w", ZIP_DEFLATED, compresslevel=1) as packed:
+                for path in sorted(folder.iterdir()):
+                    packed.write(path, f"groups/{path.name}")
+        if archive.tell() > MAX_DOWNLOAD:
+            raise InputError(
+                f"The files exceed the limit of {MAX_DOWNLOAD >> 20} MB for a download. Write them "
+                "to a folder under pfof serve, or use pfof find."
+            )
+        return Parcel(*texts, archive.getvalue())
+
+    def _write(
+        self, folder: Path, portable: bool, overwrite: bool, progress: Progress
+    ) -> tuple[list[str], str]:
+        recipe = self.recipe
+        if recipe.catalog is None:
+            save_table(mock_table(self.shown.field.catalog), folder / "mock.fits")
+            recipe = replace(recipe, catalog=str(folder / "mock.fits"))
+        run = run_recipe(recipe, progress=progress)
+        if self.tuning is not None and self.tuning.linking == run.groups.linking:
+            run = replace(run, tuning=self.tuning)
+        progress(0.9, "Writing")
+        run.save(folder, overwrite=overwrite, portable=portable)
+        lines = run_lines(run)
+        if self.matcher is not None:
+            try:
+                match, members = self.matcher(load_groups(folder))
+                save_match(match, folder, members, format=recipe.format, overwrite=overwrite)
+                lines += match.lines()
+            except InputError as error:
+                lines.append(f"The clusters are left out: {error}")
+        return lines, (folder / "recipe.toml").read_text("utf-8")

@@ -1,0 +1,120 @@
+"""What was read, and the plots that show whether it makes sense."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import panel as pn
+from bokeh.models import ColumnDataSource, DataRange1d
+
+from dashboard.data.forms import WIDE, Status, paragraphs, stack
+from dashboard.parts.cards import Card
+from dashboard.parts.plots import new_plot, plain_ticks
+from dashboard.parts.text import text_block
+from dashboard.parts.view import View
+from dashboard.state.results import Field
+from pfof_engine.output.diagnostics import OUTLIER, photo_z_quality
+
+BLUE, ORANGE, GREY = "#2b8cce", "#E69F00", "#7d8794"
+_MAX_POINTS = 4000
+_NO_SPECTRA = (
+    "No galaxy has both kinds of redshift. Under More columns choose z_spec, or add a reference "
+    "with a z column."
+)
+
+
+class _Profile(NamedTuple):
+    counts: dict[str, Any]
+    density: dict[str, Any]
+    pairs: dict[str, Any]
+    quality: str
+
+    @classmethod
+    def of(cls, field: Field) -> "_Profile":
+        z, nz = field.catalog.z, field.geometry.nz
+        assert nz is not None
+        count, edges = np.histogram(z, 60, (0, np.quantile(z, 0.999)))
+        at = np.linspace(*np.quantile(z, [0.001, 0.999]), 120)
+        counts = {"left": edges[:-1], "right": edges[1:], "count": count.astype(float)}
+        density = {"z": at, "n": np.interp(at, *nz)}
+        quality = photo_z_quality(field.catalog)
+        if quality is None:
+            return cls(counts, density, {"z_spec": [], "z_phot": []}, "")
+        n = len(quality.z_spec)
+        shown = np.random.default_rng(0).choice(n, min(n, _MAX_POINTS), replace=False)
+        pairs = {"z_spec": quality.z_spec[shown], "z_phot": quality.z_phot[shown]}
+        words = (
+            f"Δz/(1+z) of {n:,}: bias {quality.bias:+.4f}, scatter {quality.scatter:.4f} (NMAD), "
+            f"{quality.outlier_rate:.1%} outliers beyond {OUTLIER}."
+        )
+        return cls(counts, density, pairs, words)
+
+
+class Diagnostics:
+    def __init__(self, view: View, status: Status) -> None:
+        self._session, self._task = view.session, view.session.task("slow")
+        self._report = text_block(css_classes=["lines"])
+        self._counts = ColumnDataSource({"left": [], "right": [], "count": []}, name="counts")
+        self._density = ColumnDataSource({"z": [], "n": []}, name="density")
+        self._lengths = ColumnDataSource({"z": [], "l_p": [], "l_z": []}, name="lengths")
+        self._pairs = ColumnDataSource({"z_spec": [], "z_phot": []}, name="redshift pairs")
+        self._diagonal = ColumnDataSource({"z": []})
+
+        counts = _plot("redshift-counts", "galaxies in each bin", y_range=DataRange1d(start=0))
+        counts.quad("left", "right", "count", 0, source=self._counts, color=BLUE, line_width=0)
+        density = _plot("mean-density", "n (h³ Mpc⁻³)", y_axis_type="log")
+        density.line("z", "n", source=self._density, color=BLUE, line_width=2)
+        lengths = _plot("linking-lengths", "comoving length (h⁻¹ Mpc)", y_axis_type="log")
+        for name, label, colour in ("l_z", "in depth", ORANGE), ("l_p", "on the sky", BLUE):
+            look = {"color": colour, "line_width": 2, "legend_label": f"{name}, {label}"}
+            lengths.line("z", name, source=self._lengths, **look)
+        lengths.legend.update(location="top_left", padding=2, margin=4, orientation="horizontal")
+        lengths.y_range.range_padding = 0.5
+        density.yaxis.formatter, lengths.yaxis.formatter = plain_ticks(), plain_ticks()
+        pairs = _plot("photo-z", "photometric redshift")
+        pairs.xaxis.axis_label = "spectroscopic or true redshift"
+        pairs.scatter("z_spec", "z_phot", source=self._pairs, size=2.5, color=BLUE, line_width=0)
+        pairs.line("z", "z", source=self._diagonal, color=GREY)
+
+        self._quality = text_block(margin=(0, 10), css_classes=["quality"])
+        look = {"tasks": [view.session.finding], "styles": {"min-width": "0"}}
+        self._photo_z = Card("photo-z", "Photo-z against spectra", self._quality, pairs, **look)
+        plots = pn.Column(
+            Card("counts", "Redshift distribution", counts, **look).layout,
+            Card("density", "Mean density n(z)", density, **look).layout,
+            Card("lengths", "Linking lengths", lengths, **look).layout,
+            self._photo_z.layout,
+            sizing_mode="stretch_both",
+            styles={
+                "display": "grid",
+                "grid-template": "repeat(2, minmax(17em, 1fr)) / repeat(2, minmax(0, 1fr))",
+                "gap": "8px",
+            },
+        )
+        report = Card("report", "Report", stack(status.layout, self._report), **WIDE)
+        self.cards = [report.layout, plots]
+        view.follow(self._update, "run")
+
+    def _update(self) -> None:
+        run = self._session.run
+        report, field = run.source.catalog.report, run.field
+        mock = [f"{run.source.name}. Add a file of galaxies to work on your own catalog."]
+        self._report.text = paragraphs(report.lines() if report else mock)
+        self._task.submit(lambda: field.memo.get("profile", lambda: _Profile.of(field)), self._draw)
+
+    def _draw(self, profile: _Profile) -> None:
+        if self._counts.data["count"] is not profile.counts["count"]:
+            self._counts.data, self._density.data = dict(profile.counts), dict(profile.density)
+            self._pairs.data = dict(profile.pairs)
+            self._diagonal.data = {"z": [0, np.max(profile.pairs["z_spec"], initial=0)]}
+            self._quality.text = paragraphs([profile.quality])
+            self._photo_z.hint("" if profile.quality else _NO_SPECTRA)
+        linking, separation = self._session.controls.linking, profile.density["n"] ** (-1 / 3)
+        self._lengths.data = {
+            "z": profile.density["z"],
+            "l_p": linking.b_p * separation,
+            "l_z": linking.b_z * separation,
+        }
+
+
+def _plot(name: str, label: str, **options: Any) -> Any:
+    return new_plot(name, x_axis_label="redshift", y_axis_label=label, **options)
