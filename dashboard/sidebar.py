@@ -6,6 +6,7 @@ import numpy as np
 import panel as pn
 
 from dashboard.parts.inputs import ValueSlider, bound
+from dashboard.parts.shortcuts import Shortcuts
 from dashboard.parts.text import plain, text_block
 from dashboard.state.results import Run
 from dashboard.state.session import Session
@@ -59,6 +60,8 @@ class Sidebar:
         )
         self.layout = pn.Column(
             *(slider.layout for slider in (self._b_p, self._b_z, self._p_th, self._sigma)),
+            _heading("Presets"),
+            Shortcuts(session).layout,
             _heading("Groups"),
             _row(box("min_richness", "Minimum richness", 1), partners),
             _heading("Catalog"),

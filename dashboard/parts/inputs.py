@@ -6,6 +6,7 @@ from typing import Any
 import panel as pn
 import param
 
+from dashboard.parts.spoken import NAME_SLIDERS, UNSEEN_LABEL, name_sliders_after
 from dashboard.parts.text import plain, text_block
 
 _STEPS = 200
@@ -39,6 +40,7 @@ class ValueSlider:
         self._owner, self._name, self._logarithmic = owner, name, logarithmic
         self._parameter = owner.param[name]
         wide = {"sizing_mode": "stretch_width"}
+        spoken = {"label": label, "stylesheets": [UNSEEN_LABEL]}
         self._slider = _PromptSlider(
             start=0,
             end=_STEPS,
@@ -46,10 +48,12 @@ class ValueSlider:
             show_value=False,
             tooltips=False,
             margin=(2, 6, 0, 6),
-            **wide,
+            **wide | spoken,
         )
-        self._box = pn.widgets.TextInput(width=84, margin=0)
+        self._box = pn.widgets.TextInput(width=84, margin=0, **spoken)
         self._help, self._result = text_block(), text_block(css_classes=["result"])
+        self._slider.jscallback(tags=NAME_SLIDERS)
+        name_sliders_after(self._result)
         self.set_help(self._parameter.doc or "")
         heading = pn.Row(
             text_block(f"<h3>{plain(label)}</h3>"), self._box, css_classes=["bar"], **wide
@@ -99,6 +103,7 @@ class ValueSlider:
             self._box.value = f"{value:.6g}"
             if self._value_at(self._slider.value) != value:  # leave a handle in the hand alone
                 self._slider.value = self._position_of(value)
+            self._slider.tags = [self._box.value]
         finally:
             self._showing = False
 

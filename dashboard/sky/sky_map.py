@@ -11,6 +11,7 @@ from bokeh.models import ColumnDataSource, LinearColorMapper
 from dashboard.parts.cards import Card
 from dashboard.parts.inputs import bound
 from dashboard.parts.plots import add_colour_bar
+from dashboard.parts.spoken import name_sliders_after
 from dashboard.parts.text import text_block
 from dashboard.parts.theme import OUTCOME_COLOURS, REDSHIFT_PALETTE, colours
 from dashboard.parts.view import View
@@ -92,6 +93,7 @@ class SkyMap:
         )
         self._legend.param.watch(lambda event: self._draw_groups(), "value")
         self._caption = text_block(margin=(0, 10, 4, 10), css_classes=["caption"])
+        name_sliders_after(self._caption)
         self.layout = Card(
             "sky-map",
             "Sky map",

@@ -41,6 +41,7 @@ class Controls(param.Parameterized):
     concentration = param.Number(_MOCK.concentration, bounds=(0.5, 40))
 
     view = param.String("Explore")
+    lesson = param.Integer(1, bounds=(1, 9), doc="Of the Learn view; the last is the challenge.")
     z_slice = param.Range(None, bounds=(0, 20), doc="The redshifts on the sky map; None for all.")
     viewport = param.NumericTuple(None, length=3, doc="The sky map's centre and height; None: all.")
     colour_by = param.Selector(default="redshift", objects=["redshift", "outcome"])

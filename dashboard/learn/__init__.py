@@ -1,0 +1,1 @@
+"""The Learn view: eight lessons and a challenge, on the live finder."""

@@ -1,0 +1,1 @@
+"""Small experiments that show how the finder works, each run on the finder itself."""
