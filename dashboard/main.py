@@ -1,7 +1,9 @@
 """The entry point of `panel serve dashboard`."""
 
-from dashboard.page import TITLE, Page
+import panel as pn
+
 from dashboard.state.policy import Policy
+from dashboard.visit import visit
 
 if __name__.startswith("bokeh_app"):
-    Page(Policy()).layout.servable(title=TITLE)
+    visit(pn.state.curdoc, Policy())

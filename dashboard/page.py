@@ -6,6 +6,7 @@ from typing import Any
 import panel as pn
 from bokeh.models import Div, GlobalInlineStyleSheet
 
+from dashboard.link import Link
 from dashboard.parts import theme
 from dashboard.parts.inputs import bound
 from dashboard.parts.text import plain, text_block
@@ -14,14 +15,19 @@ from dashboard.sidebar import Sidebar
 from dashboard.state.policy import Policy
 from dashboard.state.results import Source
 from dashboard.state.session import Session
+from dashboard.state.warm_up import COMPILING, has_compiled
+from dashboard.visit import TITLE
 from pfof_engine.output.recipe import Recipe
 
-TITLE = "PFOF Explorer"
+_CHECK_COMPILING_MS = 500
 
 # A view's module loads when its tab is first opened.
 VIEWS = {
     "Explore": "dashboard.explore.view:ExploreView",
     "Inspect": "dashboard.inspect.view:InspectView",
+    "Data": "dashboard.data.view:DataView",
+    "Studies": "dashboard.studies.view:StudiesView",
+    "Learn": "dashboard.learn.view:LearnView",
 }
 
 
@@ -31,7 +37,7 @@ class Page:
     def __init__(
         self, policy: Policy, source: Source | None = None, recipe: Recipe | None = None
     ) -> None:
-        pn.extension("tabulator")  # a script must come with the page, even for a later tab
+        pn.extension("tabulator", "filedropper")  # scripts come with the page, even for a later tab
         pn.config.raw_css = [theme.COMPONENT_CSS]
         pn.config.respect_explicit_sizing = True
         document = pn.state.curdoc
@@ -40,7 +46,7 @@ class Page:
             session.open(source)
         if recipe is not None:
             session.adopt(recipe)
-        controls = session.controls
+        controls, link = session.controls, Link(session, VIEWS)
         self._views: dict[str, View] = {}
         self._style = GlobalInlineStyleSheet()
         self._notice = text_block(margin=(0, 16), css_classes=["notice"], min_width=200)
@@ -67,6 +73,7 @@ class Page:
             ),
             bound(pn.widgets.Checkbox, controls, "dark", label="Dark", margin=(10, 12, 6, 6)),
             Div(stylesheets=[self._style], margin=0),
+            link.model,
             css_classes=["header"],
             sizing_mode="stretch_width",
         )
@@ -113,8 +120,9 @@ class Page:
         session = self.session
         said = [session.finding.error or " ".join(session.run.notices if session.run else [])]
         text, style = " ".join([session.message, *said]).strip(), "warning"
-        if session.run is None and not text:
-            text, style = "Finding groups… The very first start also compiles the engine.", "muted"
+        if session.run is None and not session.finding.error:
+            text, style = COMPILING if has_compiled.is_set() else "Finding groups…", "muted"
+            session.courier.send_later(self._show_notice, _CHECK_COMPILING_MS)
         elif session.finding.busy:
             text, style = "Finding groups…", "muted"
         self._notice.text = f"<div class='small {style}' role=status>{plain(text)}</div>"

@@ -6,12 +6,14 @@ enters them, so it goes when the visitor does.
 
 import threading
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache, cached
 
+from dashboard.state.workers import stand_by
 from pfof_engine import Catalog, Groups, MockSettings, Sweep, judge_groups, make_mock, sweep
 from pfof_engine.geometry.geometry import Geometry, measure
 from pfof_engine.groups.notices import notices
@@ -24,8 +26,16 @@ from pfof_engine.tuning.axes import default_axes
 
 Value = TypeVar("Value")
 
-CACHED_GALAXIES = 4_000_000
-"""In the cache of mocks, and again in each source's cache of fields: about 0.5 GB and 0.2 GB."""
+CACHED_GALAXIES = 2_000_000
+"""In the cache of mocks, in the one cache of all their fields, and in a visitor's own fields."""
+
+
+class _Waiting(threading.Condition):
+    """A wait that takes no turn on the cores, and that ends if its job is called off."""
+
+    def wait(self, timeout: float | None = None) -> bool:
+        stand_by()
+        return super().wait(0.05)
 
 
 class Memo:
@@ -33,15 +43,27 @@ class Memo:
 
     def __init__(self, capacity: int, size: Callable[[Any], int] = lambda value: 1) -> None:
         store: LRUCache[Hashable, Any] = LRUCache(capacity, size)
-        remember = cached(store, key=lambda key, compute: key, condition=threading.Condition())
+        remember = cached(store, key=lambda key, compute: key, condition=_Waiting())
         self._get = remember(lambda key, compute: compute())
 
     def get(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         return self._get(key, compute)
 
 
-def _field_memo() -> Memo:
-    return Memo(CACHED_GALAXIES, lambda field: max(len(field.catalog), CACHED_GALAXIES // 16))
+class _CatalogMemo(Memo):
+    """Holds sources or fields. One that is still in use is found even after it has been evicted."""
+
+    def __init__(self) -> None:
+        least = CACHED_GALAXIES // 32
+        super().__init__(CACHED_GALAXIES, lambda held: max(len(held.catalog), least))
+        self._in_use: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+
+    def get(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        self._in_use[key] = held = super().get(key, lambda: self._in_use.get(key) or compute())
+        return held
+
+
+_mocks, _mock_fields = _CatalogMemo(), _CatalogMemo()
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +79,7 @@ class Source:
     halos: Halos | None
     memo: Memo = field(default_factory=lambda: Memo(4), repr=False)
     """For results that depend on the source alone."""
-    _fields: Memo = field(default_factory=_field_memo, repr=False)
+    _fields: Memo = field(default_factory=_CatalogMemo, repr=False)
 
     @classmethod
     def of(cls, name: str, catalog: Catalog, origin: Any = None) -> "Source":
@@ -82,7 +104,8 @@ class Source:
         def compute() -> Field:
             return Field(sigma, measure(with_sigma(self.catalog, self.errors, sigma, seed)))
 
-        return self._fields.get((sigma, seed), compute)
+        mock = self.origin if self._fields is _mock_fields else None
+        return self._fields.get((mock, sigma, seed), compute)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +114,7 @@ class Field:
 
     sigma: float
     geometry: Geometry
-    memo: Memo = field(default_factory=lambda: Memo(16), repr=False)
+    memo: Memo = field(default_factory=lambda: Memo(64), repr=False)
     """For small results that depend on the field and not on b_p or b_z."""
 
     @property
@@ -126,9 +149,10 @@ class Run:
         return cls(source, field, limits, groups, outcomes, notices(groups))
 
 
-_mocks = Memo(CACHED_GALAXIES, lambda source: max(len(source.catalog), CACHED_GALAXIES // 8))
-
-
 def mock_source(settings: MockSettings) -> Source:
     name = f"Mock light cone, i ≤ {settings.mag_limit:g}, seed {settings.seed}"
-    return _mocks.get(settings, lambda: Source.of(name, make_mock(settings), settings))
+
+    def compute() -> Source:
+        return replace(Source.of(name, make_mock(settings), settings), _fields=_mock_fields)
+
+    return _mocks.get(settings, compute)

@@ -10,6 +10,7 @@ from dashboard.state.courier import Courier
 from dashboard.state.policy import Policy
 from dashboard.state.results import Run, Source, mock_source
 from dashboard.state.tasks import Lane, Task
+from dashboard.state.workers import Account
 from pfof_engine import Linking
 from pfof_engine.groups.finder import regroup
 from pfof_engine.output.recipe import Recipe
@@ -35,6 +36,7 @@ class Session(param.Parameterized):
         self.document, self.policy, self.controls = document, policy, Controls()
         self.courier = Courier(document)
         self._tasks: list[Task] = []
+        self._account = Account()
         self.finding = self.task("quick")
         """The task behind `run`: while it is busy or has an error, `run` is out of date."""
         self._started = False
@@ -47,10 +49,11 @@ class Session(param.Parameterized):
 
     def task(self, lane: Lane) -> Task:
         """Return a new task that ends when the visitor leaves."""
-        self._tasks.append(Task(self.courier, lane))
+        self._tasks.append(Task(self.courier, lane, self._account, self.policy))
         return self._tasks[-1]
 
     def close(self) -> None:
+        self.courier.close()
         for task in self._tasks:
             task.cancel()
 

@@ -1,41 +1,29 @@
 """Work that runs beside the page, where the latest request wins."""
 
 import logging
-import math
-import threading
 import time
+from asyncio import TimerHandle
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import param
 
+from dashboard.state import workers
 from dashboard.state.courier import Courier
+from dashboard.state.policy import Policy
+from dashboard.state.workers import Account, Lane, Ticket
 from pfof_engine import Cancelled, InputError
-from pfof_engine.parallel import cancellable, checkpoint
+from pfof_engine.parallel import checkpoint
 
-Lane = Literal["quick", "slow", "long"]
-"""Answers to a slider; heat maps and the like; tuning and studies. Each has its own threads."""
+__all__ = ["Lane", "Task"]
 
-_POOLS = {
-    lane: ThreadPoolExecutor(size, thread_name_prefix=f"page-{lane}")
-    for lane, size in (("quick", 4), ("slow", 2), ("long", 2))
-}
 # A replaced job may finish within this many seconds, so that a drag shows steps on its way.
 _PATIENCE = {"quick": 0.25, "slow": 0.0, "long": 0.0}
 _NOTICEABLE_MS = 150
 _PROGRESS_INTERVAL = 0.1
+_NO_STUDIES = "Long work is switched off here. The lecturer can allow it with --allow-studies."
 
 _log = logging.getLogger("pfof")
-
-
-class _Deadline(threading.Event):
-    """An event that sets itself at a time."""
-
-    at = math.inf
-
-    def is_set(self) -> bool:
-        return time.monotonic() >= self.at
 
 
 class _Job(NamedTuple):
@@ -50,31 +38,35 @@ class Task(param.Parameterized):
     error = param.String("", doc="Why the latest job failed. May hold users' text.")
     progress = param.Tuple((0.0, ""), doc="The fraction done and the step, from `report`.")
 
-    def __init__(self, courier: Courier, lane: Lane) -> None:
+    def __init__(self, courier: Courier, lane: Lane, account: Account, policy: Policy) -> None:
         super().__init__()
-        self._courier, self._lane = courier, lane
+        self._courier, self._lane, self._account, self._policy = courier, lane, account, policy
         self._waiting: _Job | None = None
-        self._deadline: _Deadline | None = None
+        self._ticket: Ticket | None = None
+        self._until_busy: TimerHandle
         self._started = self._reported = 0.0
         self._wanted = True
 
     @property
     def running(self) -> bool:
-        return self._deadline is not None
+        return self._ticket is not None
 
     def submit(self, work: Callable[[], Any], done: Callable[[Any], None]) -> None:
         """Call `work()` on a worker thread, then `done(result)` on the page's."""
+        if self._lane == "long" and not self._policy.studies:
+            self.error = _NO_STUDIES
+            return
         self._waiting = _Job(work, done)
-        if self._deadline is None:
+        if self._ticket is None:
             self._start_next()
         else:
-            self._deadline.at = min(self._deadline.at, self._started + _PATIENCE[self._lane])
+            self._ticket.call_off(self._started + _PATIENCE[self._lane])
 
     def cancel(self) -> None:
         """Call off the running job and forget the waiting one."""
         self._waiting, self._wanted = None, False
-        if self._deadline is not None:
-            self._deadline.at = 0
+        if self._ticket is not None:
+            self._ticket.call_off()
 
     def report(self, fraction: float, step: str) -> None:
         """A `Progress` for the engine, to be called from within `work`."""
@@ -90,25 +82,22 @@ class Task(param.Parameterized):
     def _start_next(self) -> None:
         assert self._waiting is not None
         job, self._waiting, self._wanted = self._waiting, None, True
-        deadline = self._deadline = _Deadline()
-        self._started = time.monotonic()
-        _POOLS[self._lane].submit(self._work, job, deadline)
-        self._courier.send_later(lambda: self._show_busy(deadline), _NOTICEABLE_MS)
+        self._ticket, self._started = Ticket(self._account, self._lane), time.monotonic()
+        workers.start(self._ticket, lambda: self._work(job))
+        self._until_busy = self._courier.send_later(self._show_busy, _NOTICEABLE_MS)
 
-    def _show_busy(self, deadline: _Deadline) -> None:
-        if self._deadline is deadline:
-            self.busy = True
+    def _show_busy(self) -> None:
+        self.busy = self.running
 
-    def _work(self, job: _Job, deadline: _Deadline) -> None:
+    def _work(self, job: _Job) -> None:
         result, error = None, None
         try:
-            with cancellable(deadline):
-                checkpoint()
-                result, error = job.work(), ""
+            checkpoint()
+            result, error = job.work(), ""
         except Cancelled:
             pass
         except (InputError, OSError) as cause:
-            error = str(cause)
+            error = self._policy.redact(str(cause))
         except MemoryError:
             error = "There is not enough memory for this. Try a smaller field or a lower b_p."
         except Exception as cause:
@@ -117,7 +106,8 @@ class Task(param.Parameterized):
         self.publish(lambda: self._finish(job, result, error))
 
     def _finish(self, job: _Job, result: Any, error: str | None) -> None:
-        wanted, replaced, self._deadline = self._wanted, self._waiting is not None, None
+        self._until_busy.cancel()
+        wanted, replaced, self._ticket = self._wanted, self._waiting is not None, None
         if replaced:
             self._start_next()
         else:
