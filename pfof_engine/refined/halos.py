@@ -151,7 +151,7 @@ def _claim(
         agreement = _T_NORM / math.sqrt(spread) / (1 + (redshift[j] - z) ** 2 / (15 * spread)) ** 8
         claim[k] = amplitude * max(1 / (squared[k] + core_squared) - at_edge, 0.0)
         if has_curves and variance[j] > 0 and claim[k] > 0:
-            agreement = _tabulated(sample, j, z, blur)
+            agreement = _tabulated(sample, position[k], z, blur)
         claim[k] *= agreement
 
 

@@ -54,7 +54,8 @@ def build_zones(catalog: Catalog) -> Zones:
 
 
 @inline
-def _first_from(ra: Floats, begin: int, end: int, value: float) -> int:
+def _first_from(ra: Floats, start: Ints, zone: int, value: float) -> int:
+    begin, end = int(start[zone]), int(start[zone + 1])
     while begin < end:
         middle = (begin + end) >> 1
         if ra[np.uint64(middle)] < value:
@@ -83,7 +84,7 @@ def cone(zones: Zones, centre: int, radius: float, found: Ints, squared: Floats)
             continue
         for zone in range(lowest, highest + 1):
             end = np.uint64(start[zone + 1])
-            p = np.uint64(_first_from(ra, np.int64(start[zone]), np.int64(end), middle - half))
+            p = np.uint64(_first_from(ra, start, zone, middle - half))
             while p < end and ra[p] < middle + half and n < len(found):
                 east = ra[p] - middle
                 if half > 2:
