@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pfof_engine.errors import InputError
-from pfof_engine.output.files import check_room, staged, write_table
+from pfof_engine.output.files import check_room, staged
 from pfof_engine.parallel import Progress, checkpoint, no_progress
 from pfof_engine.studies import (
     accuracy,
@@ -71,20 +72,27 @@ class StudyResult:
         """Return the figure as a PNG, PDF or SVG file."""
         return drawing.render(self._draw, format, dpi)
 
+    def files(self) -> dict[str, bytes]:
+        """Return the tables, the figure in each format and the notes, by file name."""
+        files = {".txt": f"{self}\n\n{self.command}\n".encode()}
+        for ending, table in {".ecsv": self.table, "-detail.ecsv": self.findings.detail}.items():
+            if table is not None:
+                table, text = table.copy(copy_data=False), io.StringIO()
+                table.meta = {**table.meta, "command": self.command}
+                table.write(text, format="ascii.ecsv")
+                files[ending] = text.getvalue().encode()
+        for format in ("pdf", "svg", "png"):
+            checkpoint()
+            files[f".{format}"] = self.image(format)
+        return {f"{self.name}{ending}": content for ending, content in files.items()}
+
     def save(self, folder: str | Path, *, overwrite: bool = False) -> list[Path]:
-        """Write the tables, the figure and the notes into `folder`: all of them, or none."""
+        """Write `files` into `folder`: all of them, or none."""
         targets = study_files(self.name, folder)
         check_room(targets, overwrite)
-        tables = {".ecsv": self.table, "-detail.ecsv": self.findings.detail}
         with staged(Path(folder), targets) as new:
-            for ending, table in tables.items():
-                if table is not None:
-                    table = table.copy(copy_data=False)
-                    table.meta = {**table.meta, "command": self.command}
-                    write_table(table, new / f"{self.name}{ending}", "ecsv")
-            for format in ("pdf", "svg", "png"):
-                (new / f"{self.name}.{format}").write_bytes(self.image(format))
-            (new / f"{self.name}.txt").write_text(f"{self}\n\n{self.command}\n", "utf-8")
+            for name, content in self.files().items():
+                (new / name).write_bytes(content)
         return [path for path in targets if path.exists()]
 
     def _draw(self, figure: Figure) -> None:

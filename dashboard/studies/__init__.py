@@ -1,0 +1,1 @@
+"""The Studies tab: the report on a tuning, and the paper's experiments."""
