@@ -25,7 +25,7 @@ class Marks:
         self._marks: list[tuple[str, Mark]] = []  # each with the name of its catalog
         self._chosen: int | None = None
         self._remark = pn.widgets.TextInput(
-            placeholder="Remark (optional), then mark it as",
+            placeholder="Remark, then mark it as",
             max_length=MAX_REMARK,
             sizing_mode="stretch_width",
             margin=0,
@@ -41,7 +41,7 @@ class Marks:
             *self._buttons,
             css_classes=["mark"],
             sizing_mode="stretch_width",
-            margin=(3, 10, 8, 10),
+            margin=0,
         )
 
         self._table = Table("marked", 5, self._choose)

@@ -75,7 +75,7 @@ class ReasonCard:
             margin=0, width=210, css_classes=["reasons"], disabled=True
         )
         self._choice.param.watch(self._on_choice, "value")
-        self._undo = pn.widgets.Button(label="Undo", margin=0, disabled=True)
+        self._undo = pn.widgets.Button(label="Undo apply", margin=(0, 0, 0, 20), disabled=True)
         self._undo.on_click(lambda event: focus.undo())
         parts = [self._summary, *(line.layout for line in (self._why, self._b_p, self._p_th))]
         for part in parts:
@@ -84,8 +84,8 @@ class ReasonCard:
             "reason",
             "Group",
             pn.Column(*parts, css_classes=["scrolls"], sizing_mode="stretch_both"),
-            footer,
-            tools=[self._choice, self._undo],
+            pn.Row(footer, self._undo, sizing_mode="stretch_width", margin=(3, 10, 8, 10)),
+            tools=[self._choice],
             tasks=[session.finding, focus.glancing],
         )
         focus.param.watch(self._draw_group, "glance")

@@ -71,7 +71,7 @@ class InspectView(View):
             ),
             _column(
                 "3 1 56em",
-                _flexible(reason.layout, "0 0 17em"),
+                _flexible(reason.layout, "0 0 18em"),
                 _row(
                     "6 1 0", (close_up, "7 1 23em"), (sight, "4 1 15em"), (self._flow, "3 1 13em")
                 ),

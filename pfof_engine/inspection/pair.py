@@ -61,13 +61,14 @@ class PairView:
 
     @property
     def sky_test(self) -> str:
-        d, l_p = _told_apart(self.distance, self.l_p)
-        return f"d = {d} {'≤' if self.passes_on_sky else '>'} l_p = {l_p} h⁻¹ Mpc"
+        return _compared(
+            "d", self.distance, "≤" if self.passes_on_sky else ">", "l_p", self.l_p, " h⁻¹ Mpc"
+        )
 
     @property
     def redshift_test(self) -> str:
-        p, p_th = _told_apart(self.probability, self.linking.p_th)
-        return f"P = {p} {'≥' if self.passes_in_redshift else '<'} P_th = {p_th}"
+        sign = "≥" if self.passes_in_redshift else "<"
+        return _compared("P", self.probability, sign, "P_th", self.linking.p_th)
 
     @property
     def failure(self) -> str:
@@ -135,7 +136,9 @@ def _difference(catalog: Catalog, i: int, j: int, first: Density, second: Densit
     return Density(second.z[0] - first.z[-1] + step * np.arange(len(density)), density)
 
 
-def _told_apart(a: float, b: float) -> tuple[str, str]:
-    """Write two numbers with three digits, or as many as it takes to show that they differ."""
-    digits = next((n for n in range(3, 13) if f"{a:.{n}g}" != f"{b:.{n}g}"), 3)
-    return f"{a:.{digits}g}", f"{b:.{digits}g}"
+def _compared(name: str, value: float, sign: str, bound: str, limit: float, unit: str = "") -> str:
+    """Write a comparison with as many digits as it takes to tell the two sides apart, up to six."""
+    digits = next((n for n in range(3, 7) if f"{value:.{n}g}" != f"{limit:.{n}g}"), 0)
+    if digits == 0 and value != limit:
+        return f"{name} = {value:.5g}{unit}, just {'over' if sign in '>≥' else 'under'} {bound}"
+    return f"{name} = {value:.{digits or 3}g} {sign} {bound} = {limit:.{digits or 3}g}{unit}"
