@@ -22,11 +22,16 @@ FULL_SKY = 4 * math.pi * math.degrees(1) ** 2
 FINEST = 29
 """The deepest HEALPix level that 64 bits can number."""
 
-NEIGHBOURS = 16
-SPARSE_QUANTILE = 0.75
-"""An empty disc is a hole when it would hold NEIGHBOURS galaxies at this quantile of sparseness."""
-MARGIN = 0.18
+NEIGHBOURS = 20
+SPARSE_QUANTILE = 0.98
+"""An empty disc is a hole when it would hold NEIGHBOURS galaxies even around the loneliest 2%.
+
+So the voids of a strongly clustered, nearby survey are not taken for holes.
+"""
+MARGIN = 0.17
 """How far the edge lies beyond the outermost galaxies, in units of that disc's radius."""
+MAX_POSITIONS = 1_000_000
+"""The footprint of a larger catalog is estimated from about this many of its galaxies."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +39,7 @@ class Footprint:
     """A region of the sphere, with any number of holes and separate parts. Angles are degrees."""
 
     bounds: Cells
-    """Increasing numbers of finest cells: the region starts at each even entry, ends at each odd."""
+    """Rising numbers of finest cells: the region starts at each even entry, ends at each odd."""
 
     @classmethod
     def from_ranges(cls, start: ArrayLike, stop: ArrayLike) -> Footprint:
@@ -50,11 +55,25 @@ class Footprint:
         return cls.from_ranges(*_span(np.asarray(cells, np.int64), level))
 
     @classmethod
+    def from_cone(cls, ra: float, dec: float, radius: float) -> Footprint:
+        """Return a disc, in cells of about a thousandth of its radius."""
+        centre, angle = directions([ra], [dec]), math.radians(radius)
+        level = min(math.ceil(math.log2(1000 * _reach(0) / angle)), FINEST)
+
+        def depth_inside(points: Floats) -> Floats:
+            return angle - _angle(np.linalg.norm(points - centre, axis=1))
+
+        whole, border = _descend(depth_inside, level)
+        border = border[depth_inside(_centres(border, level)) > 0]
+        return cls.from_ranges(*np.concatenate([*whole, _span(border, level)], axis=1))
+
+    @classmethod
     def from_positions(cls, ra: ArrayLike, dec: ArrayLike) -> Footprint:
         """Estimate the footprint: all the sky that no improbably large empty disc can reach.
 
         This is a morphological closing of the positions. Holes smaller than the disc are filled.
         """
+        ra, dec = thinned(as_floats(ra), as_floats(dec), np.size(ra))
         # Sorted, distinct cells make the result blind to row order and to repeated rows.
         cells = np.sort(_cells(directions(ra, dec)))
         cells = cells[np.diff(cells, prepend=-1) > 0]
@@ -76,6 +95,13 @@ class Footprint:
         occupied = cells >> 2 * (FINEST - level)
         spans = [*whole, _span(border, level), _span(occupied, level)]
         return cls.from_ranges(*np.concatenate(spans, axis=1))
+
+    def __and__(self, other: Footprint) -> Footprint:
+        """Return the sky that both cover."""
+        edges = np.union1d(self.bounds, other.bounds)
+        mine, theirs = (np.searchsorted(f.bounds, edges[:-1], "right") % 2 for f in (self, other))
+        shared = np.flatnonzero(mine & theirs)
+        return Footprint.from_ranges(edges[shared], edges[shared + 1])
 
     @property
     def area(self) -> float:
@@ -114,6 +140,21 @@ class Footprint:
                 break
             circle, cells = np.repeat(circle[undecided], 4), _children(cells[undecided])
         return near
+
+
+def thinned(ra: Floats, dec: Floats, total: int) -> tuple[Floats, Floats]:
+    """Return these positions' share of the `MAX_POSITIONS` that stand for a catalog of `total`.
+
+    The lot falls by a hash of the position, so a catalog can be thinned in any parts and order.
+    """
+    if total <= MAX_POSITIONS:
+        return ra, dec
+    lot = np.zeros(len(ra), np.uint64)
+    for angle in (ra, dec, ra):
+        lot ^= (lot >> np.uint64(32)) ^ angle.view(np.uint64)
+        lot *= np.uint64(0x9E3779B97F4A7C15)
+    drawn = lot < np.uint64((MAX_POSITIONS << 64) // total)
+    return ra[drawn], dec[drawn]
 
 
 def _descend(

@@ -43,7 +43,7 @@ class Report:
     """Where the redshift errors come from, in words."""
     area: float
     area_from: str
-    """One of "option", "footprint", "file" or "estimate"."""
+    """One of "option", "footprint", "cone", "file" or "estimate"."""
     cosmology: str
     n_duplicate_ids: int = 0
     """Galaxies that repeat an earlier galaxy's id. They are kept."""
@@ -57,6 +57,7 @@ class Report:
         origin = {
             "option": "as given",
             "footprint": "from the footprint",
+            "cone": "that of the cone, which the galaxies fill",
             "file": "from the file's header",
             "estimate": "an estimate from the positions; set it with --area or --footprint",
         }[self.area_from]

@@ -14,7 +14,7 @@ from pfof_engine.arrays import Bools, Ints
 from pfof_engine.errors import InputError
 from pfof_engine.reading import values
 from pfof_engine.reading.formats import TableLike, open_table
-from pfof_engine.reading.questions import flag
+from pfof_engine.reading.questions import NoRows, flag
 from pfof_engine.reading.roles import Role, assign
 from pfof_engine.reading.source import Column, Source
 from pfof_engine.reading.where import Selection
@@ -69,7 +69,8 @@ class Columns:
         if len(self):
             return self
         causes = "; ".join(f"{count:,} {reason}" for reason, count in self.dropped.items())
-        raise InputError(f"No row of {self.source} can be used: {causes or 'it has no rows'}.")
+        message = f"No row of {self.source} can be used: {causes or 'it has no rows'}."
+        raise NoRows(message, self.dropped)
 
 
 def read_columns(

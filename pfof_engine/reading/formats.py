@@ -39,13 +39,17 @@ def column_names(table: TableLike, hdu: str | None = None, separator: str = "aut
 def open_table(
     table: TableLike, hdu: str | None = None, separator: str = "auto", hdu_option: str = "hdu"
 ) -> Source:
-    """Open a file, an astropy or Arrow table, or a DataFrame."""
+    """Open a file, a folder of Parquet files, an astropy or Arrow table, or a DataFrame."""
     if isinstance(table, Source):
         return table
     if not isinstance(table, str | os.PathLike):
         return _in_memory(table)
     path = Path(table).expanduser()  # as a Path, no library can take it for a URL
     with blaming(path.name):
+        if path.is_dir():
+            from pfof_engine.reading.shards import Shards
+
+            return Shards.of(path).whole()
         head = first_bytes(path)
         if head.startswith(PARQUET):
             return _parquet(path)
@@ -149,10 +153,10 @@ def _parquet(path: Path) -> Source:
         with blaming(path.name), pq.ParquetFile(path) as file:
             return file.read(names)
 
-    return _arrow(path.name, pq.read_schema(path), read)
+    return from_arrow(path.name, pq.read_schema(path), read)
 
 
-def _arrow(name: str, schema: pa.Schema, read: Callable[[list[str]], pa.Table]) -> Source:
+def from_arrow(name: str, schema: pa.Schema, read: Callable[[list[str]], pa.Table]) -> Source:
     header = {
         k.decode().upper(): v.decode(errors="replace") for k, v in (schema.metadata or {}).items()
     }
@@ -185,7 +189,7 @@ def _arrow(name: str, schema: pa.Schema, read: Callable[[list[str]], pa.Table]) 
 
 def _in_memory(table: Any) -> Source:
     if isinstance(table, pa.Table):
-        return _arrow("the table", table.schema, table.select)
+        return from_arrow("the table", table.schema, table.select)
     if hasattr(table, "colnames"):
         return from_astropy(table, "the table")
     if not hasattr(table, "iloc"):

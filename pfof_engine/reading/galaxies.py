@@ -3,10 +3,12 @@
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from pfof_engine.catalog.catalog import Catalog, Curves
 from pfof_engine.catalog.report import Report
 from pfof_engine.reading.columns import Columns, read_columns
+from pfof_engine.reading.cone import Cone, cut_cone
 from pfof_engine.reading.curves import count_coarse, with_curves
 from pfof_engine.reading.formats import TableLike, open_table
 from pfof_engine.reading.join import joined
@@ -15,8 +17,9 @@ from pfof_engine.reading.membership import own_truth, reference_truth
 from pfof_engine.reading.options import ReadOptions
 from pfof_engine.reading.redshifts import plausible, with_errors, with_usable_redshifts
 from pfof_engine.reading.roles import GALAXY_ROLES, assign, missing
-from pfof_engine.reading.source import Source
+from pfof_engine.reading.source import Column, Source
 from pfof_engine.reading.survey import find_area, find_cosmology, read_density
+from pfof_engine.reading.values import identifiers
 
 MOCK_COLUMNS = ("abs_mag", "red")
 """Columns of our own mock files, which are carried along unasked."""
@@ -35,15 +38,20 @@ def read_catalog(source: TableLike, options: ReadOptions | None = None, **change
     (1, 'photo_z')
     """
     options = (options or ReadOptions()).updated(**changes)
+    cone = Cone.parse(options.cone) if options.cone else None
     opened = open_table(source, options.hdu, options.separator)
+    cut = cone and cut_cone(source, opened, cone, options.columns)
+    opened = cut.source if cut else opened
     for path in options.join:
         opened = joined(opened, open_table(path), options.columns)
-    table = _read_roles(opened, options).require_rows()
+    table = _read_roles(opened, options)
+    table = (cut.restore(table) if cut else table).require_rows()
 
     footprint = read_footprint(options.footprint) if options.footprint else None
     if footprint is not None:
         outside = ~footprint.contains(table["ra"], table["dec"])
         table = table.without(outside, "outside the footprint")
+        footprint = footprint & cone.footprint if cone else footprint
     grid = None
     if options.pz or "pz" in table:
         table, grid = with_curves(table, opened, options)
@@ -56,16 +64,17 @@ def read_catalog(source: TableLike, options: ReadOptions | None = None, **change
     curves = None if grid is None else Curves(grid, table["pz"])
     area, area_from, footprint = find_area(table, opened, options, footprint)
     cosmology = find_cosmology(opened, options)
-    if options.reference:
-        truth, reference = reference_truth(table, options.reference, options)
-    else:
-        truth, reference = own_truth(table, options), None
+    truth, reference = (
+        reference_truth(table, options.reference, options)
+        if options.reference
+        else (own_truth(table, options), None)
+    )
     return Catalog(
         ra=table["ra"],
         dec=table["dec"],
         z=table["z"],
         z_err=table["z_err"],
-        id=table.values.get("id", table.row),
+        id=_ids(table),
         row=table.row,
         area=area,
         area_is_estimate=area_from == "estimate",
@@ -110,6 +119,12 @@ def _read_roles(source: Source, options: ReadOptions) -> Columns:
     settled = {role.name: names.get(role.name, "") for role in GALAXY_ROLES}
     keep = [*options.keep, *(name for name in MOCK_COLUMNS if name in source.names)]
     return read_columns(source, GALAXY_ROLES, settled, options.where, keep=keep)
+
+
+def _ids(table: Columns) -> np.ndarray:
+    """Return ids in the type that the used rows need: a dropped "Total" row leaves no trace."""
+    ids = table.values.get("id", table.row)
+    return identifiers(Column("id", pa.array(ids))) if ids.dtype.kind == "U" else ids
 
 
 def _count_repeats(ids: np.ndarray) -> int:

@@ -57,6 +57,7 @@ class ReadOptions:
         "The column for a role, as ROLE=NAME, by name or number from 1; an empty name means none."
     )
     where: str | None = _text('The rows to use, such as "mag <= 24.1 and z <= 1.4".')
+    cone: str | None = _text("Read only a round field: RA,DEC,RADIUS in degrees.")
     keep: tuple[str, ...] = _list("A further column to carry to the output.")
     join: tuple[str, ...] = _list("A further file whose columns are joined on id.", path=True)
     hdu: str | None = _text("The table to read from a file with several, by name or number.")

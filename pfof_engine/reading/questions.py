@@ -1,6 +1,6 @@
 """Refusals that the user can settle by choosing, so that a page can ask instead of failing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pfof_engine.errors import InputError
 
@@ -22,6 +22,14 @@ class ColumnQuestion(Question):
     ) -> None:
         super().__init__(message, option, candidates)
         self.role = role
+
+
+class NoRows(InputError):
+    """Every row was left out, for the reasons that `dropped` counts."""
+
+    def __init__(self, message: str, dropped: Mapping[str, int] | None = None) -> None:
+        super().__init__(message)
+        self.dropped = dropped or {}
 
 
 def flag(option: str) -> str:

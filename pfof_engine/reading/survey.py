@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pfof_engine.catalog.catalog import DensityTable
-from pfof_engine.catalog.footprint import Footprint
+from pfof_engine.catalog.footprint import Footprint, thinned
 from pfof_engine.errors import InputError
 from pfof_engine.reading import values
 from pfof_engine.reading.columns import Columns, read_columns
+from pfof_engine.reading.cone import FILLED, Cone
 from pfof_engine.reading.formats import open_table
 from pfof_engine.reading.options import ReadOptions
 from pfof_engine.reading.questions import flag
@@ -42,13 +43,19 @@ def find_area(
     terms = Selection(options.where).names if options.where else []
     position = {"ra", "dec", table.names["ra"], table.names["dec"]}
     cuts_sky = any(term in position or source.find(term) in position for term in terms)
-    if not cuts_sky and (area := _from_header(source, "area")) is not None:
+    if not (cuts_sky or options.cone) and (area := _from_header(source, "area")) is not None:
         return area, "file", None
-    if len(np.unique(table["ra"] + 1j * table["dec"])) < MIN_POSITIONS:
+    ra, dec = thinned(table["ra"], table["dec"], len(table))
+    if len(np.unique(ra + 1j * dec)) < MIN_POSITIONS:
         raise InputError(
             f"The area cannot be estimated from fewer than {MIN_POSITIONS} positions. Use --area."
         )
-    footprint = Footprint.from_positions(table["ra"], table["dec"])
+    footprint = Footprint.from_positions(ra, dec)
+    if options.cone:
+        cone = Cone.parse(options.cone)
+        footprint &= cone.footprint
+        if footprint.area >= FILLED * cone.area:
+            return cone.area, "cone", cone.footprint
     return footprint.area, "estimate", footprint
 
 

@@ -22,16 +22,18 @@ from pfof_engine.reading.source import Column, Source, blaming, distinct, from_a
 MAX_TEXT = 2**31
 MAX_LINE = 2**17
 SAMPLE_LINES = 2000
+GZIP = b"\x1f\x8b"
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
 SIGNATURES = {
     "ecsv": r"\A# %ECSV",
     "cds": r"(?i)^Byte-by-byte Description",
-    "ipac": r"(?i)^\|.*\|\s*\n\|[ -]*(int|long|double|float|real|char|date|[ildfrc])[ -]*\|",
+    "ipac": r"(?i)^\|.*\n\|[ -]*(int|long|double|float|real|char|date|[ildfrc])[ -]*\|",
     "sextractor": r"^#\s*1\s+[A-Za-z_].*\n#\s*\d+\s+[A-Za-z_]",
 }
 NUMERIC = re.compile(r"[-+−]?[.,]?\d[-+\d.,:eEhdms°'\" ]*")
 RULE = re.compile(r"[-=\s|+,;:]*")
+SPREADSHEET_ERROR = re.compile(r'"?#(N/A|DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?)')
 ENTRY = re.compile(r"#\s*(\w+)\s*=\s*([^\s;]*?),*(?:[\s;].*)?")
 
 
@@ -49,7 +51,7 @@ class Layout(NamedTuple):
 def unpacked(path: Path) -> IO[bytes]:
     """Open a file that may be gzipped."""
     with path.open("rb") as stream:
-        zipped = stream.read(2) == b"\x1f\x8b"
+        zipped = stream.read(2) == GZIP
     return cast(IO[bytes], gzip.open(path)) if zipped else path.open("rb")
 
 
@@ -72,7 +74,17 @@ def open_text(path: Path, separator: str) -> Source:
         units = dict(zip(layout.names, layout.units, strict=True))
         return [Column(n, table[n].combine_chunks(), units[n], layout.decimal) for n in names]
 
-    return Source(path.name, layout.names, load, meta)
+    return Source(path.name, layout.names, load, meta, _open_end(path))
+
+
+def _open_end(path: Path) -> tuple[str, ...]:
+    """Warn of the one cut that leaves no other trace: inside the last value of the last row."""
+    with path.open("rb") as stream:
+        zipped = stream.read(2) == GZIP
+        stream.seek(-1, io.SEEK_END)
+        if zipped or stream.read() not in b"0123456789.":
+            return ()
+    return (f"{path.name} ends without a line break: check that it was not cut short.",)
 
 
 def _too_large(path: Path) -> InputError:
@@ -115,7 +127,7 @@ def _described(path: Path, format: str) -> Source:
 
 
 def _is_comment(line: str) -> bool:
-    return line.lstrip().startswith(("#", '"#')) and not line.startswith("#N/A")
+    return line.lstrip().startswith(("#", '"#')) and not SPREADSHEET_ERROR.match(line)
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -129,7 +129,7 @@ class Selection:
         arguments = [np.ma.asarray(self._value(node, values)) for node in nodes]
         if any(argument.dtype.kind not in "biuf" for argument in arguments):
             raise TypeError
-        result = function(*(a.astype(float).filled(np.nan) for a in arguments))
+        result = function(*(np.ma.filled(a.astype(float), np.nan) for a in arguments))
         return np.ma.array(result, mask=np.isnan(result))
 
     def _refusal(self, cause: str) -> InputError:
