@@ -24,6 +24,7 @@ _DISPLACES = {
     "l_p": ("b_p", "b_z"),
     "l_z": ("b_p", "b_z", "z_window"),
     "z_window": ("b_p", "b_z", "l_z"),
+    "cone": ("area",),
     "cosmology": ("omega_m",),
     "omega_m": ("cosmology",),
     "sigma_z": ("pz",),

@@ -7,7 +7,7 @@ Defaults are written out, so that a changed default cannot change an old result.
 import hashlib
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from importlib.metadata import version
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -35,7 +35,13 @@ def software() -> str:
     return f"pfof-explorer {version('pfof-explorer')}"
 
 
-def file_hash(path: str | Path) -> str:
+def file_hash(path: str | Path, each: Callable[..., Iterable[str]] = map) -> str:
+    """Return a file's SHA-256; for a folder, that of its Parquet files', which `each` maps over."""
+    if (folder := Path(path).expanduser()).is_dir():
+        from pfof_engine.reading.shards import parquet_files
+
+        digests = each(file_hash, parquet_files(folder.absolute()))
+        return hashlib.sha256("".join(digests).encode()).hexdigest()
     with Path(path).expanduser().open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -83,7 +89,7 @@ def load_recipe(path: str | Path, *, within: Path | None = None, **changes: Any)
 
     recipe = recorded.with_paths(locate).updated(**changes)
     # The same file under another path is no change.
-    if changes.keys() == {"catalog"} and Path(changes["catalog"]).is_file():
+    if changes.keys() == {"catalog"} and Path(changes["catalog"]).exists():
         same = file_hash(changes["catalog"]) == hashes.get(recorded.catalog or "")
         recipe = recipe.updated(expected=recorded.expected if same else None)
     return recipe
@@ -92,7 +98,11 @@ def load_recipe(path: str | Path, *, within: Path | None = None, **changes: Any)
 def _find_input(
     option: str, stored: str, places: list[Path], digest: str | None, uploaded: bool
 ) -> str:
-    present = [place for place in dict.fromkeys(places) if place.is_file()]
+    present = [
+        place
+        for place in dict.fromkeys(places)
+        if (place.is_file() if uploaded else place.exists())
+    ]
     for place in present:
         if digest is None or file_hash(place) == digest:
             return str(place)
