@@ -54,6 +54,10 @@ class Run:
         return f"<Run: {self.groups!r}>"
 
     @property
+    def n_galaxies(self) -> int:
+        return len(self.catalog)
+
+    @property
     def n_replaced(self) -> int:
         """The number of galaxies that were linked with a spectroscopic redshift in place of z."""
         final = self.groups.catalog
@@ -79,7 +83,7 @@ class Run:
             "software": software(),
             "method": recipe.method,
             "format": recipe.format,
-            "n_galaxies": len(self.catalog),
+            "n_galaxies": self.n_galaxies,
             "n_groups": len(self.groups),
             "n_members": int(self.groups.richness.sum()),
             "n_spec_z": self.n_replaced,

@@ -41,7 +41,12 @@ def typical_error(catalog: Catalog) -> float:
 
 def half_depth(catalog: Catalog, z: Floats) -> Floats:
     """Return how far in redshift the members of a group at `z` are scattered (2σ)."""
-    return _SIGMAS * math.hypot(typical_error(catalog), _MOTION) * (1 + z)
+    return depth_at(typical_error(catalog), z)
+
+
+def depth_at(error: float, z: Floats) -> Floats:
+    """Return `half_depth` in a sample whose `typical_error` is known."""
+    return _SIGMAS * math.hypot(error, _MOTION) * (1 + z)
 
 
 def count_excess(catalog: Catalog, circles: Circles, depth: Floats) -> Excess:
@@ -50,21 +55,35 @@ def count_excess(catalog: Catalog, circles: Circles, depth: Floats) -> Excess:
     by_z = np.sort(catalog.z)
     in_slab = np.searchsorted(by_z, high, "right") - np.searchsorted(by_z, low)
     del by_z
-    circle_area = FULL_SKY * np.sin(circles.radius * RADIANS / 2) ** 2
+    counted = count_inside(catalog, cylinders_of(circles, depth))
+    return Excess(counted, in_slab * sky_share(circles, catalog.area))
 
+
+def sky_share(circles: Circles, area: float) -> Floats:
+    """Return the fraction of `area` deg² that each circle covers."""
+    return np.minimum(FULL_SKY * np.sin(circles.radius * RADIANS / 2) ** 2 / area, 1)
+
+
+def cylinders_of(circles: Circles, depth: Floats) -> Floats:
+    """Return rows of RA, Dec, radius, lowest z and highest z."""
+    ends = circles.z - depth, circles.z + depth
+    return np.column_stack([circles.ra, circles.dec, circles.radius + _ROUNDING, *ends])
+
+
+def count_inside(catalog: Catalog, cylinders: Floats) -> Ints:
+    """Count the galaxies in each cylinder. The counts in parts of a sample add up."""
     # Galaxies are sorted into strips of declination, and by RA within each.
     height = 4 * math.sqrt(catalog.area / len(catalog)) + 1e-5
     key = np.floor(catalog.dec / height) * 361 + catalog.ra
     rows = np.argsort(key)
     key = key[rows]
-    cylinders = np.column_stack([circles.ra, circles.dec, circles.radius + _ROUNDING, low, high])
-    counted = np.zeros(len(low), np.int32)
+    counted = np.zeros(len(cylinders), np.int32)
     sky = catalog.ra, catalog.dec, catalog.z
     parallel_map(
         lambda part: _count(*sky, key, rows, height, cylinders[part], counted[part]),
-        chunks(len(low), 2048),
+        chunks(len(cylinders), 2048),
     )
-    return Excess(counted, in_slab * np.minimum(circle_area / catalog.area, 1))
+    return counted
 
 
 @kernel

@@ -6,6 +6,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pfof_engine.errors import InputError
 from pfof_engine.output.files import SUFFIXES, Format, check_room, staged, write_table
 from pfof_engine.output.recipe import Recipe
 from pfof_engine.output.recipe_file import recipe_text, software
@@ -38,6 +39,12 @@ def read_summary(folder: Path) -> dict[str, Any] | None:
 def claim(folder: Path, recipe: Recipe, overwrite: bool) -> list[Path]:
     """Refuse a folder that cannot take the run. Return an earlier run's files, which must go."""
     inputs = [Path(path).expanduser() for path in recipe.inputs]
+    if recipe.format == "parquet" and any(
+        folder.resolve().is_relative_to(p.resolve()) for p in inputs
+    ):
+        raise InputError(
+            f"Tables in {folder} would join the catalog's files. Choose another --out."
+        )
     check_room([folder / name for name in run_files(recipe.format)], overwrite, inputs)
     earlier = read_summary(folder)
     names = run_files(earlier["format"]) + match_files(earlier["format"]) if earlier else []

@@ -55,15 +55,20 @@ def half_radius(groups: Groups) -> Floats:
     return medians(angle, group, len(groups))
 
 
-def measure_light(groups: Groups, mag: Floats) -> Light:
-    """Sum the members' light, at their group's distance. Magnitudes mostly below 0 are absolute."""
+def magnitude_balance(mag: Floats) -> int:
+    """Return how many more magnitudes lie below 0 than above. If any, they are absolute."""
+    return int(np.count_nonzero(mag < 0)) - int(np.count_nonzero(mag > 0))
+
+
+def measure_light(groups: Groups, mag: Floats, balance: int | None = None) -> Light:
+    """Sum the members' light, at their group's distance. `balance` defaults to that of `mag`."""
     start, rows = groups.members
     group, z = groups.group_id[rows], groups.circles.z
     known = np.where(np.isfinite(mag[rows]), mag[rows], np.inf)
     best = np.flatnonzero(known == np.minimum.reduceat(known, start[:-1])[group])
     brightest = rows[best[np.searchsorted(best, start[:-1])]]
     light = np.bincount(group, 10 ** (-0.4 * (known - SOLAR_MAGNITUDE)), len(groups)).astype(float)
-    if np.count_nonzero(mag < 0) <= np.count_nonzero(mag > 0):
+    if (magnitude_balance(mag) if balance is None else balance) <= 0:
         light *= (groups.geometry.distances.transverse(z) * (1 + z) * 1e5) ** 2
     lit = np.isfinite(mag[brightest])
     return Light(np.where(lit, brightest, -1), np.where(lit, light, np.nan))

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from astropy.table import Column, MaskedColumn, Table
 from numpy.typing import NDArray
 
+from pfof_engine.arrays import Floats
 from pfof_engine.catalog.catalog import Catalog
 from pfof_engine.groups.groups import Groups
 from pfof_engine.output import properties
-from pfof_engine.output.background import count_excess, half_depth
+from pfof_engine.output.background import Excess, count_excess, half_depth
 from pfof_engine.scoring.outcomes import Outcome, Outcomes
 
 EDGE_MARGIN = 0.5
@@ -22,12 +23,31 @@ _Entry = tuple[str, NDArray[Any], str | None, str]
 _LABELS = np.array([outcome.label for outcome in Outcome])
 
 
-def group_table(groups: Groups, outcomes: Outcomes | None = None) -> Table:
+class Context(NamedTuple):
+    """What the group table needs to know of the galaxies that are not members."""
+
+    depth: Floats
+    excess: Excess
+    z_range: tuple[float, float]
+    magnitude_balance: int | None = None
+
+    @classmethod
+    def of(cls, groups: Groups) -> Context:
+        catalog, circles = groups.catalog, groups.circles
+        depth = half_depth(catalog, circles.z)
+        return cls(depth, count_excess(catalog, circles, depth), (catalog.z.min(), catalog.z.max()))
+
+
+def group_table(
+    groups: Groups, outcomes: Outcomes | None = None, context: Context | None = None
+) -> Table:
     """Return a row for each group, by `group_id`. Lengths and masses are for h = 1.
 
-    `outcomes`, from `judge_groups`, adds the verdict on each group.
+    `outcomes`, from `judge_groups`, adds the verdict on each group. `context` is for groups whose
+    catalog is only a part of the sample.
     """
-    entries = [*_place(groups), *_content(groups), *_surroundings(groups)]
+    context = context or Context.of(groups)
+    entries = [*_place(groups), *_content(groups, context), *_surroundings(groups, context)]
     if hasattr(groups, "reliability"):
         entries.append(("reliability", groups.reliability, None, "Probability that it is real"))
     if outcomes is not None:
@@ -93,7 +113,7 @@ def _place(groups: Groups) -> Iterator[_Entry]:
     yield "radius", circles.radius, "deg", "Angle to the farthest member"
 
 
-def _content(groups: Groups) -> Iterator[_Entry]:
+def _content(groups: Groups, context: Context) -> Iterator[_Entry]:
     catalog, circles = groups.catalog, groups.circles
     distance = groups.geometry.distances.transverse(circles.z)
     r50 = properties.half_radius(groups) * distance
@@ -101,7 +121,7 @@ def _content(groups: Groups) -> Iterator[_Entry]:
     yield "r50", r50, "Mpc", "Radius of half the members, comoving Mpc/h"
 
     if catalog.mag is not None:
-        row, luminosity = properties.measure_light(groups, catalog.mag)
+        row, luminosity = properties.measure_light(groups, catalog.mag, context.magnitude_balance)
         ids = np.ma.array(catalog.id[row], mask=row < 0) if (row < 0).any() else catalog.id[row]
         yield "brightest_id", ids, None, "Identifier of the brightest member"
         for name, unit in ("ra", "deg"), ("dec", "deg"), ("mag", "mag"):
@@ -117,15 +137,14 @@ def _content(groups: Groups) -> Iterator[_Entry]:
     yield "dynamical_mass", mass, "solMass", "10 sigma_v^2 r50 / (1+z) / G, in Msun/h"
 
 
-def _surroundings(groups: Groups) -> Iterator[_Entry]:
+def _surroundings(groups: Groups, context: Context) -> Iterator[_Entry]:
     catalog, circles = groups.catalog, groups.circles
-    depth = half_depth(catalog, circles.z)
-    excess = count_excess(catalog, circles, depth)
+    depth, excess, (lowest, highest), _ = context
     yield "n_background", excess.expected, None, "Galaxies expected by chance in its cylinder"
     yield "richness_corrected", excess.richness, None, "Galaxies in its cylinder less n_background"
     yield "snr", excess.signal_to_noise, None, "richness_corrected over its Poisson error"
 
-    cut = (circles.z - depth < catalog.z.min()) | (circles.z + depth > catalog.z.max())
+    cut = (circles.z - depth < lowest) | (circles.z + depth > highest)
     yield "near_z_limit", cut, None, "Its cylinder leaves the sample's redshift range"
     margin = np.degrees(EDGE_MARGIN / groups.geometry.distances.transverse(circles.z))
     near = catalog.footprint.near_edge(circles.ra, circles.dec, np.maximum(circles.radius, margin))

@@ -19,7 +19,7 @@ def run_lines(run: Run) -> list[str]:
     setting = ", ".join(f"{name} = {value:.4g}" for name, value in groups.linking.named.items())
     lines.append(
         f"Found {len(groups):,} groups of {groups.min_richness} or more at {setting}; they hold "
-        f"{groups.richness.sum() / len(run.catalog):.1%} of the galaxies."
+        f"{groups.richness.sum() / run.n_galaxies:.1%} of the galaxies."
     )
     if run.n_replaced:
         lines.append(
