@@ -5,6 +5,7 @@ import pytest
 from astropy.cosmology import Planck18
 
 from pfof_engine import Catalog
+from pfof_engine.catalog.catalog import DensityTable
 from pfof_engine.geometry.geometry import measure
 
 AREA = 10.0
@@ -41,6 +42,15 @@ def test_separation_is_right_up_to_both_ends(shape, z_range, n, tolerance):
     error = abs(separation(z) / truth(z) - 1)
     assert np.median(error) < tolerance / 3
     assert error.max() < tolerance
+
+
+def test_a_table_is_interpolated_linearly_and_level_beyond_its_ends():
+    z, table = (
+        np.linspace(0.01, 2, 999),
+        DensityTable(*np.array([[0.2, 0.21, 1], [0.1, 0.002, 0.01]])),
+    )
+    catalog = Catalog.from_arrays(z, z, z, 0, area=1, nz=table)
+    assert measure(catalog).separation == pytest.approx(np.interp(z, *table) ** (-1 / 3), rel=1e-12)
 
 
 def test_a_cluster_does_not_shrink_its_own_linking_length():
