@@ -25,6 +25,7 @@ _CHECK_COMPILING_MS = 500
 VIEWS = {
     "Explore": "dashboard.explore.view:ExploreView",
     "Inspect": "dashboard.inspect.view:InspectView",
+    "Methods": "dashboard.methods.view:MethodsView",
     "Data": "dashboard.data.view:DataView",
     "Studies": "dashboard.studies.view:StudiesView",
     "Learn": "dashboard.learn.view:LearnView",

@@ -1,0 +1,141 @@
+"""The layout of the Methods view, and its table of scores."""
+
+from typing import Any
+
+import panel as pn
+
+from dashboard.inspect.comparison import ComparisonPanel
+from dashboard.methods.charts import PFOF, REFINED, CalibrationCard, TradeOffCard
+from dashboard.methods.contest import Contest, Standing
+from dashboard.methods.learning import training_mock
+from dashboard.methods.twins import Twins
+from dashboard.parts.cards import NO_TRUTH, Card, fade_while_stale
+from dashboard.parts.inputs import bound
+from dashboard.parts.text import number, plain, text_block
+from dashboard.parts.view import View
+from dashboard.state.session import Session
+
+_COLUMNS = {
+    "g1_tilde": "g̃₁ (0 is best)",
+    "p1": "purity p₁",
+    "c1": "completeness c₁",
+    "p2": "two-way p₂",
+    "c2": "two-way c₂",
+    "n_found": "groups judged",
+    "n_broken": "real, broken up",
+    "n_swallowed": "real, swallowed",
+}
+_CSS = """
+table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
+td, th { text-align: right; padding: 1px 0 1px 10px; white-space: nowrap; }
+th { font-weight: 400; }
+td { font-size: 1.25em; font-weight: 600; }
+th[scope=row] { text-align: left; padding: 0; white-space: normal; }
+"""
+_ABOUT = "The refined finder fits halo profiles in place of links. It is not the paper's method."
+_WAITING = "Waiting for the refined finder."
+
+
+def _row(name: str, colour: str, setting: str, scores: Any) -> str:
+    cells = "".join(
+        f"<td class={c}>{number(getattr(scores, c), ',.0f' if c.startswith('n_') else '.3f')}</td>"
+        for c in _COLUMNS
+    )
+    head = f"<b style='color:{colour}'>{name}</b> <span class=small>{plain(setting)}</span>"
+    return f"<tr class={name.lower()}><th scope=row>{head}</th>{cells}</tr>"
+
+
+def _table(standing: Standing) -> str:
+    pfof = standing.rivals.pfof
+    linking = pfof.groups.linking
+    setting = f"b_p {linking.b_p:.3g}, b_z {linking.b_z:.3g}, P_th {linking.p_th:.3g}"
+    heads = "".join(f"<th class='small muted'>{label}</th>" for label in _COLUMNS.values())
+    rows = _row("PFOF", PFOF, setting, pfof.scores)
+    rows += _row("Refined", REFINED, f"reliability ≥ {standing.cut:.2f}", standing.refined.scores)
+    return f"<table><tr><td></td>{heads}</tr>{rows}</table>"
+
+
+def _strip(*cards: Card) -> pn.Row:
+    for card in cards:
+        card.layout.styles = {"flex": "1 1 24em", "min-width": "0", "min-height": "26em"}
+    return pn.Row(
+        *(card.layout for card in cards), sizing_mode="stretch_both", css_classes=["wrap"]
+    )
+
+
+class MethodsView(View):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._contest = contest = Contest(self)
+        self._status = text_block(css_classes=["methods-status"], styles={"flex": "1 1 30em"})
+        self._scores = text_block(css=_CSS, css_classes=["methods-scores"], margin=(2, 10, 6, 10))
+        fade_while_stale(
+            scores := pn.Column(self._scores, sizing_mode="stretch_width"), [contest.learning]
+        )
+        baselines = {"PFOF at its optimum": True, "at the sliders": False}
+        baseline = bound(pn.widgets.RadioButtonGroup, contest, "at_optimum", options=baselines)
+        wide: dict[str, Any] = {"sizing_mode": "stretch_width"}
+        bar = pn.Row(self._status, baseline, css_classes=["bar"], margin=(6, 10, 0, 10), **wide)
+
+        self._comparison = ComparisonPanel(self, "method-changes", rows=5)
+        changes = Card(
+            "changes", "From PFOF to refined", self._comparison.layout, tasks=[contest.learning]
+        )
+        self._compared = [changes, *Twins(self, contest).cards, TradeOffCard(self, contest).card]
+        self._checked = [CalibrationCard(contest, n).card for n in ("reliability", "membership")]
+        self.layout = pn.Column(
+            pn.Column(bar, scores, css_classes=["card"], **wide),
+            _strip(*self._compared[:3]),
+            _strip(self._compared[3], *self._checked),
+            sizing_mode="stretch_both",
+            styles={"gap": "8px"},
+        )
+        contest.param.watch(self._on_standing, "standing")
+        contest.param.watch(self._describe, ["standing", "check"])
+        contest.learning.param.watch(self._describe, ["busy", "progress", "error"])
+        contest.checking.param.watch(self._describe, "error")
+        self.follow(self._describe, "run")
+        self._describe()
+
+    def _on_standing(self, event: Any) -> None:
+        standing: Standing | None = event.new
+        self._scores.text = _table(standing) if standing else ""
+        if standing:
+            self._comparison.show(standing.rivals.pfof, standing.refined)
+
+    def _describe(self, *events: Any) -> None:
+        contest, run = self._contest, self.session.run
+        problem = NO_TRUTH if run and run.outcomes is None else contest.learning.error
+        if problem:
+            said = f"<span class=warning>{plain(problem)}</span>"
+        elif contest.learning.busy or contest.standing is None:
+            fraction, step = contest.learning.progress
+            said = f"{plain(step or 'Learning from real groups')}… {fraction:.0%}"
+        else:
+            said = plain(self._provenance(contest.standing))
+        self._status.text = (
+            f"<div class=small style='min-height:2.6em'>{_ABOUT} "
+            f"<span class=muted>{said}</span></div>"
+        )
+        hint = "Nothing to compare: see above." if problem else "" if contest.standing else _WAITING
+        for card in self._compared:
+            card.hint(hint)
+        pending = "" if contest.check else "Testing on held-out sky…"
+        for card in self._checked:
+            card.hint(hint or contest.checking.error or pending)
+
+    def _provenance(self, standing: Standing) -> str:
+        run, check = standing.rivals.run, self._contest.check
+        if run.source.is_mock:
+            mock = training_mock(run.source.origin)
+            said = f"It learned from another mock ({mock.area:g} deg², seed {mock.seed})."
+        else:
+            said = "It learned from these real groups, so the scores below are optimistic."
+            if check and check.held_out and not self._contest.checking.busy:
+                said += f" On held-out sky it has g̃₁ = {check.held_out.text('g1_tilde')}."
+        if standing.rivals.at_optimum:
+            said += " PFOF is at the best cell of this field's heat map."
+        elif self._contest.at_optimum:
+            said += " The heat map has no optimum, so PFOF is at the sliders."
+        limits = run.limits
+        return f"{said} N ≥ {limits.min_richness}; partners ≥ {limits.min_partner_richness}."
