@@ -10,7 +10,7 @@ import param
 from bokeh.models import ColumnDataSource, DataRange1d, HoverTool, Range1d
 
 from dashboard.data.diagnostics import BLUE, GREY
-from dashboard.data.forms import NATURAL, WIDE, Form, Status, TableForm, attempt, stack
+from dashboard.data.forms import NATURAL, Form, Status, TableForm, attempt, form_card
 from dashboard.data.shelf import Shelf
 from dashboard.parts.cards import Card
 from dashboard.parts.plots import new_plot
@@ -55,13 +55,13 @@ class ClusterPanel(param.Parameterized):
             Card("significance", "Significance: matched over chance", self._ratio_plot(), **look),
         ]
         self.forms = [
-            Card(name, title, stack(form.file, form.details), **WIDE).layout
+            form_card(name, title, form.file, form.details)
             for name, title, form in (
                 ("clusters", "Clusters", self._clusters),
                 ("members", "Their members, to compare with ours", self._members),
             )
         ]
-        self.result = Card("match", "Match", stack(self._status.layout), **WIDE).layout
+        self.result = form_card("match", "Match", self._status.layout)
         self.plots = [card.layout for card in self._plots]
         self._task.param.watch(lambda event: event.new and self._status.warn(event.new), "error")
         shelf.param.watch(lambda event: self._update(), "arrived")

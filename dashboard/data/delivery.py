@@ -4,27 +4,31 @@ import tempfile
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import panel as pn
 from bokeh.models import PreText
 
 from dashboard.data.clusters import ClusterPanel, Matcher
-from dashboard.data.forms import NATURAL, WIDE, Status, attempt, grid, stack
+from dashboard.data.forms import NATURAL, WIDE, Status, attempt, form_card
 from dashboard.data.shelf import Shelf
-from dashboard.parts.cards import Card
 from dashboard.parts.view import View
 from dashboard.state.results import Run
 from pfof_engine import InputError, Recipe, run_recipe
 from pfof_engine.matching.saved import load_groups, save_match
 from pfof_engine.mock import mock_table
 from pfof_engine.output.files import SUFFIXES, save_table
-from pfof_engine.output.recipe import SpecZ, parse_edges
+from pfof_engine.output.recipe import parse_edges
 from pfof_engine.output.wording import run_lines
 from pfof_engine.parallel import Progress
 
 MAX_DOWNLOAD = 300 * 2**20
+_SPECTRA = {
+    "the catalog's z_spec": "catalog",
+    "those and the reference's z": "reference",
+    "none": "none",
+}
 _IDLE = "Make the files to see what they hold. They follow the sliders; tune under Explore first."
 
 
@@ -41,15 +45,7 @@ class Delivery:
         self._task, self._status = view.session.task("long"), Status()
         select = pn.widgets.Select
         self._format = select(label="Format", options=list(SUFFIXES), **NATURAL)
-        self._spec_z = select(label="Spectra that replace photo-z", **NATURAL)
-        self._spec_z.options = {
-            label: value
-            for label, value in zip(
-                ("the catalog's z_spec", "those and the reference's z", "none"),
-                get_args(SpecZ),
-                strict=True,
-            )
-        }
+        self._spec_z = select(label="Spectra that replace photo-z", options=_SPECTRA, **NATURAL)
         self._bins = pn.widgets.TextInput(
             label="Score in redshift bins", placeholder="edges, such as 0,0.4,0.8,1.2", **WIDE
         )
@@ -65,17 +61,17 @@ class Delivery:
             filename="groups.zip", color="primary", visible=False, **WIDE
         )
         local = [self._folder, self._overwrite] if view.session.policy.server_paths else []
-        form = [grid([self._format, self._spec_z], 1), self._bins, *local, self._make, self._repeat]
-        body = stack(*form, self._status.layout, self._download)
-        self.form = Card("deliver", "Group catalog", body, **WIDE).layout
+        form = [self._format, self._spec_z, self._bins, *local, self._make, self._repeat]
+        self.form = form_card(
+            "deliver", "Group catalog", *form, self._status.layout, self._download
+        )
 
         text = {"styles": {"color": "var(--ink)"}, "stylesheets": ["pre{white-space:pre-wrap}"]}
         self._lines, self._recipe = PreText(**text, **WIDE), PreText(**text, **WIDE)
-        self._cards = [
-            Card("outcome", "Result", stack(self._lines), **WIDE),
-            Card("recipe", "recipe.toml", stack(self._recipe), **WIDE),
+        self.cards = [
+            form_card("outcome", "Result", self._lines),
+            form_card("recipe", "recipe.toml", self._recipe),
         ]
-        self.cards = [card.layout for card in self._cards]
         for box in (self._format, self._spec_z, self._bins):
             box.param.watch(lambda event: self._clear(), "value")
         self._task.param.watch(self._on_task, ["busy", "progress", "error"])
@@ -99,8 +95,8 @@ class Delivery:
         self._task.cancel()
         self._download.param.update(visible=False, file=None, data=None)
         self._status.say()
-        self._cards[0].hint(_IDLE)
-        self._cards[1].layout.visible = False
+        self._lines.text = _IDLE
+        self.cards[1].visible = False
 
     def _on_task(self, *events: Any) -> None:
         task = self._task
@@ -160,8 +156,7 @@ class Delivery:
 
     def _show(self, parcel: Parcel) -> None:
         self._lines.text, self._recipe.text = "\n".join(parcel.lines), parcel.recipe
-        self._cards[0].hint("")
-        self._cards[1].layout.visible = True
+        self.cards[1].visible = True
         if parcel.archive is None:
             self._status.say(f"Wrote {self._folder.value}.", style="")
         else:

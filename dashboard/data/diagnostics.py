@@ -6,10 +6,10 @@ import numpy as np
 import panel as pn
 from bokeh.models import ColumnDataSource, DataRange1d
 
-from dashboard.data.forms import WIDE, Status, paragraphs, stack
+from dashboard.data.forms import Status, form_card, paragraphs
 from dashboard.parts.cards import Card
 from dashboard.parts.plots import new_plot, plain_ticks
-from dashboard.parts.text import text_block
+from dashboard.parts.text import plain, text_block
 from dashboard.parts.view import View
 from dashboard.state.results import Field
 from pfof_engine.output.diagnostics import OUTLIER, photo_z_quality
@@ -63,35 +63,37 @@ class Diagnostics:
         counts.quad("left", "right", "count", 0, source=self._counts, color=BLUE, line_width=0)
         density = _plot("mean-density", "n (h³ Mpc⁻³)", y_axis_type="log")
         density.line("z", "n", source=self._density, color=BLUE, line_width=2)
-        lengths = _plot("linking-lengths", "comoving length (h⁻¹ Mpc)", y_axis_type="log")
-        for name, label, colour in ("l_z", "in depth", ORANGE), ("l_p", "on the sky", BLUE):
-            look = {"color": colour, "line_width": 2, "legend_label": f"{name}, {label}"}
-            lengths.line("z", name, source=self._lengths, **look)
-        lengths.legend.update(location="top_left", padding=2, margin=4, orientation="horizontal")
-        lengths.y_range.range_padding = 0.5
-        density.yaxis.formatter, lengths.yaxis.formatter = plain_ticks(), plain_ticks()
+        density.yaxis.formatter = plain_ticks()
+        lengths = {}
+        for name, label in ("l_p", "on the sky"), ("l_z", "in depth"):
+            plot = _plot(f"length-{name}", "comoving h⁻¹ Mpc", y_range=DataRange1d(start=0))
+            plot.line("z", name, source=self._lengths, color=ORANGE, line_width=2)
+            lengths[name] = f"{plain(name)}(z), {label}", plot
         pairs = _plot("photo-z", "photometric redshift")
         pairs.xaxis.axis_label = "spectroscopic or true redshift"
         pairs.scatter("z_spec", "z_phot", source=self._pairs, size=2.5, color=BLUE, line_width=0)
         pairs.line("z", "z", source=self._diagonal, color=GREY)
 
         self._quality = text_block(margin=(0, 10), css_classes=["quality"])
-        look = {"tasks": [view.session.finding], "styles": {"min-width": "0"}}
-        self._photo_z = Card("photo-z", "Photo-z against spectra", self._quality, pairs, **look)
+
+        def card(name: str, title: str, *body: Any, span: int) -> Card:
+            styles = {"min-width": "0", "grid-column": f"span {span}"}
+            return Card(name, title, *body, tasks=[view.session.finding], styles=styles)
+
+        self._photo_z = card("photo-z", "Photo-z against spectra", self._quality, pairs, span=3)
         plots = pn.Column(
-            Card("counts", "Redshift distribution", counts, **look).layout,
-            Card("density", "Mean density n(z)", density, **look).layout,
-            Card("lengths", "Linking lengths", lengths, **look).layout,
+            card("counts", "Redshift distribution", counts, span=3).layout,
             self._photo_z.layout,
+            card("density", "Mean density n(z)", density, span=2).layout,
+            *(card(f"length-{k}", *body, span=2).layout for k, body in lengths.items()),
             sizing_mode="stretch_both",
             styles={
                 "display": "grid",
-                "grid-template": "repeat(2, minmax(17em, 1fr)) / repeat(2, minmax(0, 1fr))",
+                "grid-template": "minmax(20em, 3fr) minmax(15em, 2fr) / repeat(6, minmax(0, 1fr))",
                 "gap": "8px",
             },
         )
-        report = Card("report", "Report", stack(status.layout, self._report), **WIDE)
-        self.cards = [report.layout, plots]
+        self.cards = [form_card("report", "Report", status.layout, self._report), plots]
         view.follow(self._update, "run")
 
     def _update(self) -> None:

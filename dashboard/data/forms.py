@@ -28,10 +28,11 @@ def grid(widgets: Iterable[Any], columns: int) -> pn.Column:
     return pn.Column(*widgets, styles=styles, **WIDE)
 
 
-def stack(*parts: Any, **options: Any) -> pn.Column:
-    """The padded body of a card."""
-    look = {"styles": {"gap": "6px"}, "margin": (2, 10, 10, 10), "sizing_mode": "stretch_width"}
-    return pn.Column(*parts, **look | options)
+def form_card(name: str, title: str, *parts: Any) -> pn.Column:
+    """A card as tall as its content, where a `Card` takes all the room that there is."""
+    styles = {"gap": "6px", "padding": "6px 10px 10px", "flex": "none", "max-height": "none"}
+    heading = text_block(f"<h3>{title}</h3>")
+    return pn.Column(heading, *parts, css_classes=["card", name], styles=styles, **WIDE)
 
 
 def paragraphs(lines: Iterable[str], style: str = "") -> str:

@@ -10,7 +10,7 @@ from bokeh.transform import transform
 
 from dashboard.data.clusters import ClusterPanel
 from dashboard.data.diagnostics import GREY, ORANGE
-from dashboard.data.forms import WIDE, Status, stack
+from dashboard.data.forms import WIDE, Status, form_card
 from dashboard.parts.cards import Card
 from dashboard.parts.plots import add_colour_bar, new_plot
 from dashboard.parts.theme import colours
@@ -61,8 +61,7 @@ class GoTo:
             )
             for name in names
         }
-        form = stack(self._position, self._cluster, self._status.layout)
-        self.form = Card("go-to", "Go to", form, **WIDE).layout
+        self.form = form_card("go-to", "Go to", self._position, self._cluster, self._status.layout)
         self._card = Card("close-up", "Close-up", self._plot(), tasks=[view.session.finding])
         self.close_up = self._card.layout
         self._position.param.watch(self._on_position, "value")

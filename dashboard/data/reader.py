@@ -7,9 +7,8 @@ from typing import Any
 
 import panel as pn
 
-from dashboard.data.forms import NATURAL, WIDE, Form, Status, TableForm, attempt, grid, stack
+from dashboard.data.forms import NATURAL, WIDE, Form, Status, TableForm, attempt, form_card, grid
 from dashboard.data.shelf import Shelf
-from dashboard.parts.cards import Card
 from dashboard.state.results import Source
 from dashboard.state.session import Session
 from pfof_engine import InputError, Recipe, load_recipe
@@ -56,7 +55,7 @@ class Reader:
             *(self._galaxies.where, toggle, rest),
         ]
         self.cards = [
-            Card(name, title, stack(form.file, form.details), **WIDE).layout
+            form_card(name, title, form.file, form.details)
             for name, title, form in (
                 ("galaxies", "Galaxies", self._galaxies),
                 ("reference", "Reference groups, to tune and score on", self._reference),

@@ -7,15 +7,20 @@ import panel as pn
 from dashboard.data.clusters import ClusterPanel, ClusterSkyMap
 from dashboard.data.delivery import Delivery
 from dashboard.data.diagnostics import Diagnostics
-from dashboard.data.forms import WIDE, stack
+from dashboard.data.forms import form_card
 from dashboard.data.goto import GoTo
 from dashboard.data.reader import Reader
 from dashboard.data.shelf import Shelf
-from dashboard.parts.cards import Card
 from dashboard.parts.view import View
 from dashboard.state.session import Session
 
-_FORMS = "0 1 27em"
+_FORMS = "0 1 29em"
+_STEPS_CSS = """
+.bk-btn-group .bk-btn { padding: 4px 18px; border: 1px solid var(--rule); background: var(--card); }
+.bk-btn-group .bk-btn.bk-active {
+  color: var(--card); background: var(--accent) !important; box-shadow: none !important;
+}
+"""
 
 
 def _column(flex: str, *cards: Any, scrolls: bool = False) -> pn.Column:
@@ -39,7 +44,7 @@ class DataView(View):
         reader, clusters = Reader(session, shelf), ClusterPanel(self, shelf)
         diagnostics, sky = Diagnostics(self, reader.status), ClusterSkyMap(self, clusters)
         go_to, delivery = GoTo(self, clusters), Delivery(self, clusters, shelf)
-        files = Card("files", "Files", stack(*shelf.parts), **WIDE).layout
+        files = form_card("files", "Files", *shelf.parts)
         self._steps = {
             "Catalog": _row(
                 _column(_FORMS, files, *reader.cards, scrolls=True),
@@ -60,7 +65,7 @@ class DataView(View):
             ),
         }
         step = pn.widgets.RadioButtonGroup(
-            options=list(self._steps), css_classes=["steps"], color="default", width=400, margin=0
+            options=list(self._steps), css_classes=["steps"], stylesheets=[_STEPS_CSS], margin=0
         )
         step.param.watch(self._show_step, "value")
         self.layout = pn.Column(
