@@ -24,8 +24,9 @@ from pfof_engine.output.fitting import Fitting
 from pfof_engine.output.folder import provenance, write_run
 from pfof_engine.output.recipe import Recipe
 from pfof_engine.output.recipe_file import file_hash, software
+from pfof_engine.output.spectra import final_catalog, suit_spectra, window_notices
 from pfof_engine.parallel import Progress, no_progress
-from pfof_engine.reading import read_catalog, with_spectroscopy
+from pfof_engine.reading import read_catalog
 from pfof_engine.scoring.outcomes import Outcomes, judge_groups
 
 if TYPE_CHECKING:
@@ -146,13 +147,19 @@ def run_recipe(
         progress(0, "Reading")
         catalog = read_catalog(recipe.catalog, recipe.reading)
     hashes = {path: file_hash(path) for path in recipe.inputs}
-    final = _with_spectra(catalog, recipe)
+    final, notes = final_catalog(catalog, recipe), []
     tuning: Tuning | Fitting | None = None
     if refined and (tune or recipe.model is None):
         tuning = Fitting.of(catalog, recipe, progress, validate=tune)
         recipe = replace(recipe, model=tuning.model.as_dict())
     elif tune:
         tuning, linking = _tune(catalog, recipe, progress)
+        if final is not catalog and tuning.near_optimal:
+            linking = suit_spectra([linking, *tuning.near_optimal.valley], catalog)
+            if linking != tuning.linking:
+                notes.append(
+                    "The setting was moved along the valley to a window that suits spectra."
+                )
         recipe = replace(recipe, parameters=linking.named)
 
     groups, outcomes = _find(recipe, final, progress), None
@@ -160,7 +167,9 @@ def run_recipe(
         scored = groups if final is catalog else _find(recipe, catalog, progress)
         outcomes = judge_groups(scored, min_partner_richness=recipe.min_partner_richness)
 
-    notes, found = [] if refined else notices(groups), fingerprint(groups)
+    if not refined:
+        notes += notices(groups) + ([] if final is catalog else window_notices(groups))
+    found = fingerprint(groups)
     if recipe.expected is not None and not tune:
         same = found == recipe.expected
         notes.append(f"These are {'' if same else 'NOT '}the groups that the recipe recorded.")
@@ -193,15 +202,3 @@ def _tune(catalog: Catalog, recipe: Recipe, progress: Progress) -> tuple[Tuning,
     if tuning.linking is None:
         raise InputError(" ".join(tuning.lines()))
     return tuning, tuning.linking
-
-
-def _with_spectra(catalog: Catalog, recipe: Recipe) -> Catalog:
-    if recipe.spec_z == "none":
-        return catalog
-    if recipe.spec_z == "reference":
-        z = catalog.truth and catalog.truth.z
-        if z is None or not recipe.reading.reference:
-            raise InputError("--spec-z reference needs --reference and --reference-column z=NAME.")
-        own = z if catalog.z_spec is None else catalog.z_spec
-        catalog = replace(catalog, z_spec=np.where(np.isfinite(own), own, z))
-    return with_spectroscopy(catalog)

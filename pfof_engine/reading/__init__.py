@@ -4,27 +4,7 @@ A file is opened as a `Source` (formats, text, join); its columns get roles (rol
 arrays (values) and lose unwanted rows (where, columns); `galaxies` makes the catalog of them.
 """
 
-from pfof_engine.reading.columns import Columns, read_columns
-from pfof_engine.reading.formats import column_names
-from pfof_engine.reading.galaxies import read_catalog
-from pfof_engine.reading.masks import read_footprint
-from pfof_engine.reading.options import ReadOptions
-from pfof_engine.reading.questions import ColumnQuestion, Question
-from pfof_engine.reading.redshifts import with_spectroscopy
-from pfof_engine.reading.roles import CLUSTER_ROLES, GALAXY_ROLES, REFERENCE_ROLES, Role
+import lazy_loader
 
-__all__ = [
-    "CLUSTER_ROLES",
-    "GALAXY_ROLES",
-    "REFERENCE_ROLES",
-    "ColumnQuestion",
-    "Columns",
-    "Question",
-    "ReadOptions",
-    "Role",
-    "column_names",
-    "read_catalog",
-    "read_columns",
-    "read_footprint",
-    "with_spectroscopy",
-]
+# Names load on first use: the command line needs the options alone to print its help.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from typing import Any
 
-from pfof_engine.catalog.footprint import FULL_SKY
 from pfof_engine.errors import InputError
 from pfof_engine.reading.questions import flag
 
@@ -81,7 +80,7 @@ class ReadOptions:
         "The redshifts of p(z): FIRST:LAST, a column or header entry, or last-row of a .npy array."
     )
 
-    area: float | None = _number("The sky area in deg²; by default estimated.", 1e-8, FULL_SKY + 1)
+    area: float | None = _number("The sky area in deg²; by default estimated.", 1e-8, 41_254)
     footprint: str | None = _path("A MOC or HEALPix mask of the sky that the catalog covers.")
     cosmology: str | None = _text("The name of an astropy cosmology; by default Planck18.")
     omega_m: float | None = _number("Use flat ΛCDM with this Ω_m.", 0.01, 1)

@@ -1,0 +1,13 @@
+from .columns import Columns as Columns
+from .columns import read_columns as read_columns
+from .formats import column_names as column_names
+from .galaxies import read_catalog as read_catalog
+from .masks import read_footprint as read_footprint
+from .options import ReadOptions as ReadOptions
+from .questions import ColumnQuestion as ColumnQuestion
+from .questions import Question as Question
+from .redshifts import with_spectroscopy as with_spectroscopy
+from .roles import CLUSTER_ROLES as CLUSTER_ROLES
+from .roles import GALAXY_ROLES as GALAXY_ROLES
+from .roles import REFERENCE_ROLES as REFERENCE_ROLES
+from .roles import Role as Role
