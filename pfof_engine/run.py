@@ -170,9 +170,7 @@ def run_recipe(
     if not refined:
         notes += notices(groups) + ([] if final is catalog else window_notices(groups))
     found = fingerprint(groups)
-    if recipe.expected is not None and not tune:
-        same = found == recipe.expected
-        notes.append(f"These are {'' if same else 'NOT '}the groups that the recipe recorded.")
+    notes += [] if tune else as_recorded(recipe, found)
     if recipe.z_bins and outcomes is None:
         notes.append("There are no scores for --z-bins: give --reference or --column halo_id=NAME.")
     unused: dict[str, Any] = {"parameters": {}} if refined else {"model": None}
@@ -183,6 +181,12 @@ def run_recipe(
 def fingerprint(groups: Groups) -> str:
     """Return a short digest of which galaxy is in which group."""
     return hashlib.sha256(groups.group_id.astype("<i4").tobytes()).hexdigest()[:16]
+
+
+def as_recorded(recipe: Recipe, found: str) -> list[str]:
+    """Say whether a `fingerprint` is the one that the recipe expects, if it expects any."""
+    verdict = "" if found == recipe.expected else "NOT "
+    return [f"These are {verdict}the groups that the recipe recorded."] if recipe.expected else []
 
 
 def _find(recipe: Recipe, catalog: Catalog, progress: Progress) -> Groups:

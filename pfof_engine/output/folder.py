@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pfof_engine.errors import InputError
-from pfof_engine.output.files import SUFFIXES, Format, check_room, staged, write_table
+from pfof_engine.output.files import SUFFIXES, Format, check_room, staged
 from pfof_engine.output.recipe import Recipe
 from pfof_engine.output.recipe_file import recipe_text, software
 
@@ -53,12 +53,13 @@ def claim(folder: Path, recipe: Recipe, overwrite: bool) -> list[Path]:
 
 
 def write_run(run: Run, folder: Path, overwrite: bool, portable: bool) -> None:
+    from pfof_engine.output.parts import write_large
     from pfof_engine.output.regions import ds9_regions, write_moc
 
     recipe = run.recipe
     with staged(folder, claim(folder, recipe, overwrite)) as stage:
         for stem, make in zip(_TABLES, (run.group_table, run.member_table), strict=True):
-            write_table(make(), stage / (stem + SUFFIXES[recipe.format]), recipe.format)
+            write_large(make(), stage / (stem + SUFFIXES[recipe.format]), recipe.format)
         write_moc(run.groups.catalog.footprint, stage / FOOTPRINT)
         texts = (
             json_text(run.summary()),

@@ -15,9 +15,10 @@ import numpy as np
 from astropy.table import Column, MaskedColumn, Table
 
 from pfof_engine.output.files import Format, write_table
-from pfof_engine.parallel import checkpoint
+from pfof_engine.parallel import checkpoint, chunks
 
 JOINABLE: tuple[Format, ...] = ("fits", "parquet", "csv")
+ROWS_AT_ONCE = 1 << 19
 _FITS_BLOCK = 2880
 
 
@@ -43,6 +44,14 @@ def common_kinds(parts: Iterable[Sequence[Kind]]) -> list[Kind]:
         Kind(np.result_type(*{kind.dtype for kind in own}), any(kind.has_blanks for kind in own))
         for own in zip(*parts, strict=True)
     ]
+
+
+def write_large(table: Table, path: Path, format: Format) -> None:
+    """Do as `write_table`, without the copies of the whole table that its writers make."""
+    if len(table) <= ROWS_AT_ONCE or format not in JOINABLE:
+        return write_table(table, path, format)
+    parts = (table[rows] for rows in chunks(len(table), ROWS_AT_ONCE))
+    return write_parts(parts, kinds_of(table), path, format)
 
 
 def write_parts(parts: Iterable[Table], kinds: Sequence[Kind], path: Path, format: Format) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from astropy.table import Column, MaskedColumn, Table
 from numpy.typing import NDArray
 
-from pfof_engine.arrays import Floats
+from pfof_engine.arrays import Floats, Ints
 from pfof_engine.catalog.catalog import Catalog
 from pfof_engine.groups.groups import Groups
 from pfof_engine.output import properties
@@ -52,20 +52,29 @@ def group_table(
         entries.append(("reliability", groups.reliability, None, "Probability that it is real"))
     if outcomes is not None:
         found, real_id = outcomes.found, np.append(outcomes.truth.groups.id, -1)
-        entries += [
-            ("outcome", _LABELS[found.outcome], None, "Verdict against the real groups"),
-            ("real_group_id", real_id[found.pure_for], None, "Real group it is pure for, or -1"),
-            ("n_complete", found.n_complete, None, "Real groups complete in it"),
-        ]
+        entries += judged(found.outcome, real_id[found.pure_for], found.n_complete)
     return described_table(entries)
 
 
+def judged(outcome: Ints, real_id: Ints, n_complete: Ints) -> list[_Entry]:
+    """Return the group table's last columns."""
+    return [
+        ("outcome", _LABELS[outcome], None, "Verdict against the real groups"),
+        ("real_group_id", real_id, None, "Real group it is pure for, or -1"),
+        ("n_complete", n_complete, None, "Real groups complete in it"),
+    ]
+
+
 def member_table(
-    groups: Groups, outcomes: Outcomes | None = None, original: Catalog | None = None
+    groups: Groups,
+    outcomes: Outcomes | None = None,
+    original: Catalog | None = None,
+    verdict: Ints | None = None,
 ) -> Table:
     """Return a row for each galaxy of the catalog, in its order, with the carried columns.
 
-    `original` is the catalog before spectroscopic redshifts replaced its photo-z.
+    `original` is the catalog before spectroscopic redshifts replaced its photo-z. `verdict`, the
+    outcome of each galaxy's real group, stands in for `outcomes` in a part of a sample.
     """
     catalog = groups.catalog
     scaled = groups.geometry.separation if groups.linking.lengths == "scaled" else None
@@ -84,10 +93,12 @@ def member_table(
         ("row", catalog.row, None, "Row in the input, from 0"),
     ]
     entries = [(name, data, unit, text) for name, data, unit, text in offered if data is not None]
+    truth = catalog.truth
     if outcomes is not None:
         truth = outcomes.truth
         verdict = np.zeros(len(catalog), np.int8)
         verdict[truth.groups.members] = np.repeat(outcomes.real.outcome, truth.groups.richness)
+    if truth is not None and verdict is not None:
         entries += [
             ("covered", truth.covered, None, "Real membership is known"),
             ("real_group_id", truth.group_id, None, "Real group; negative for none"),

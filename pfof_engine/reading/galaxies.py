@@ -96,7 +96,7 @@ def read_catalog(source: TableLike, options: ReadOptions | None = None, **change
             area=area,
             area_from=area_from,
             cosmology=cosmology.name,
-            n_duplicate_ids=_count_repeats(table["id"]) if "id" in table else 0,
+            n_duplicate_ids=count_repeats(table["id"]) if "id" in table else 0,
             n_coarse_curves=count_coarse(curves) if curves else 0,
             reference=reference,
             notes=opened.notes,
@@ -104,8 +104,8 @@ def read_catalog(source: TableLike, options: ReadOptions | None = None, **change
     )
 
 
-def _read_roles(source: Source, options: ReadOptions) -> Columns:
-    """Read the galaxies' columns, leaving alone those that an option replaces."""
+def choose_columns(source: Source, options: ReadOptions) -> dict[str, str]:
+    """Return the column of each role, leaving alone those that an option replaces."""
     replaced: list[str] = []
     if options.sigma_z is not None or options.pz:
         replaced += ["z_err", "z_low", "z_high", "pz"]
@@ -116,6 +116,11 @@ def _read_roles(source: Source, options: ReadOptions) -> Columns:
         names.pop("pz", None)
     if not (options.pz or names.keys() & {"z", "cz", "pz"}):
         raise missing(source, "z")
+    return names
+
+
+def _read_roles(source: Source, options: ReadOptions) -> Columns:
+    names = choose_columns(source, options)
     settled = {role.name: names.get(role.name, "") for role in GALAXY_ROLES}
     keep = [*options.keep, *(name for name in MOCK_COLUMNS if name in source.names)]
     return read_columns(source, GALAXY_ROLES, settled, options.where, keep=keep)
@@ -127,6 +132,6 @@ def _ids(table: Columns) -> np.ndarray:
     return identifiers(Column("id", pa.array(ids))) if ids.dtype.kind == "U" else ids
 
 
-def _count_repeats(ids: np.ndarray) -> int:
+def count_repeats(ids: np.ndarray) -> int:
     ordered = np.sort(ids[ids != ""] if ids.dtype.kind == "U" else ids)
     return int(np.count_nonzero(ordered[1:] == ordered[:-1]))

@@ -89,7 +89,7 @@ class Shards:
     def rows(self, rows: slice) -> Source:
         """Return a run of rows, which may begin and end anywhere."""
         first = min(int(np.searchsorted(self.first_row, rows.start, "right")), len(self.files)) - 1
-        last = max(int(np.searchsorted(self.first_row, rows.stop)), first + 1)
+        last = max(int(np.searchsorted(self.first_row, min(rows.stop, len(self)))), first + 1)
 
         def load(names: Sequence[str]) -> list[Column]:
             parts = [self._file(k, rows).load(names) for k in range(first, last)]
@@ -120,7 +120,7 @@ def _read_rows(path: Path, start: int, stop: int, names: list[str]) -> pa.Table:
         sizes = [file.metadata.row_group(k).num_rows for k in range(file.num_row_groups)]
         edges = np.cumsum([0, *sizes])
         groups = np.flatnonzero((edges[1:] > start) & (edges[:-1] < stop)).tolist()
-        if not groups:
+        if not (groups and edges[-1]):
             return file.schema_arrow.empty_table().select(names)
         batches, row = [], int(edges[groups[0]])
         for batch in file.iter_batches(row_groups=groups, columns=names):
