@@ -50,14 +50,14 @@ class TradeOffCard:
             margin=(0, 14),
         )
         self._slider.param.watch(self._on_slide, "value")
-        self._tuned = pn.widgets.Button(label="Use the tuned cut", margin=0)
+        self._tuned = pn.widgets.Button(label="Tuned cut", margin=0)
         self._tuned.on_click(lambda event: self._controls.param.update(min_reliability=None))
         keys = [key("━", REFINED, "refined, at every cut"), key("●", REFINED, "at this cut")]
         legend = text_block(caption([*keys, key("■", PFOF, "PFOF")]), margin=CAPTION_MARGIN)
         name_sliders_after(legend)
         self.card = Card(
             "trade-off",
-            "Purity against completeness",
+            "Purity or completeness",
             self._slider,
             plot,
             legend,

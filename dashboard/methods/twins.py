@@ -67,7 +67,8 @@ class _Twin:
         if isinstance(groups, RefinedGroups):
             rows = own["row"].to_numpy()
             p = np.where(np.isin(groups.host[rows], case.found), groups.membership[rows], 0)
-            size, membership = 4 + 5 * p, [f"{value:.2f}" for value in p]
+            size = np.where(role == "lost", size, 4 + 5 * p)
+            membership = [f"{value:.2f}" for value in p]
             note = "Larger is more probable."
             if case.found:
                 note += f" Reliability {groups.reliability[case.found[0]]:.2f}."

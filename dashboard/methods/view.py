@@ -56,8 +56,8 @@ def _table(standing: Standing) -> str:
 
 
 def _strip(*cards: Card) -> pn.Row:
-    for card in cards:
-        card.layout.styles = {"flex": "1 1 24em", "min-width": "0", "min-height": "26em"}
+    for card, share in zip(cards, ("1 1 30em", "1 1 23em", "1 1 23em"), strict=True):
+        card.layout.styles = {"flex": share, "min-width": "0", "min-height": "26em"}
     return pn.Row(
         *(card.layout for card in cards), sizing_mode="stretch_both", css_classes=["wrap"]
     )
