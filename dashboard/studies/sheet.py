@@ -16,6 +16,7 @@ PREVIEW_DPI = 170
 
 _CSS = """
 .sheet { display: flex; flex-wrap: wrap; gap: 12px 20px; align-items: flex-start; }
+.sheet { contain: inline-size; } /* a wide table scrolls, and does not widen the card */
 .picture { flex: 3 1 30em; min-width: 0; text-align: center; }
 img { max-width: 100%; max-height: 60vh; border-radius: 4px; }
 .words { flex: 2 1 18em; min-width: 0; line-height: 1.45; }

@@ -11,7 +11,16 @@ from dashboard.studies.tuning_report import TITLE, TuningReport
 from pfof_engine.studies import STUDIES
 
 _REPORT = "tuning"
-_MENU_CSS = ".bk-btn-group .bk-btn{justify-content:start;text-align:left;padding:9px 12px}"
+_MENU_CSS = """
+:host .bk-btn-group .bk-btn {
+  justify-content: start; text-align: left; padding: 9px 12px; border: 0;
+  color: var(--ink); background: none !important;
+}
+:host .bk-btn-group .bk-btn.bk-active {
+  color: var(--accent); background: var(--card) !important;
+  box-shadow: inset 3px 0 var(--accent) !important;
+}
+"""
 
 
 class StudiesView(View):

@@ -22,6 +22,7 @@ BLUE, ORANGE, GREEN, PURPLE, GREY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", 
 LABELS = {"p1": "Purity $p_1$", "c1": "Completeness $c_1$", "g1_tilde": r"$\tilde{g}_1$"}
 POINTS: dict[str, Any] = {"marker": "o", "markersize": 3.5, "capsize": 1.5, "linewidth": 1}
 PAPER_POINTS: dict[str, Any] = {"color": "black", "markerfacecolor": "none", "linestyle": "none"}
+CONTOURS = "Contours: 0.02, 0.05 and 0.1 above the lowest cell"
 
 _STYLE: Any = {
     "font.size": 8,

@@ -140,5 +140,5 @@ def run_study(
         result = StudyResult(name, chosen, findings)
         if on_partial is not None:
             on_partial(result)
-    progress(1, "Done")
+    progress(1, "Drawing the figure")
     return result

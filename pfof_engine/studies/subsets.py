@@ -113,7 +113,7 @@ def draw(figure: Figure, findings: Findings) -> None:
     drawing.legend_above(figure, panels[0, 0])
     figure.supxlabel(
         rf"Colour: {drawing.LABELS['g1_tilde']} at $P_{{th}}$ = {P_TH}, pale where too few groups "
-        "are found. Contours: 0.02, 0.05 and 0.1 above the lowest cell.",
+        f"are found. {drawing.CONTOURS}.",
         size="small",
     )
 
