@@ -8,11 +8,10 @@ from bokeh.events import Tap
 from bokeh.models import ColumnDataSource, HoverTool
 
 from dashboard.inspect.focus import Focus
-from dashboard.inspect.look import CAPTION_MARGIN, INTERLOPER, caption, nearest, part_colours
+from dashboard.inspect.look import INTERLOPER, Caption, nearest, part_colours
 from dashboard.inspect.table import select_group
 from dashboard.parts.cards import Card
 from dashboard.parts.plots import new_plot
-from dashboard.parts.text import text_block
 from dashboard.parts.theme import colours
 from dashboard.parts.view import View
 
@@ -49,10 +48,9 @@ class FlowCard:
             "x", "top", "text", source=self._nodes, text_align="align", text_font_size="11px"
         )
         plot.on_event(Tap, self._on_tap)
-        hint = caption([], "Real (left) to found (right). Click a bar.")
-        self.card = Card(
-            "flow", "Members", plot, text_block(hint, margin=CAPTION_MARGIN), tasks=[focus.glancing]
-        )
+        hint = Caption()
+        hint.show([], "Real (left) to found (right). Click a bar.")
+        self.card = Card("flow", "Members", plot, hint.layout)
         focus.param.watch(self._draw, "glance")
         view.follow(self._recolour, "dark")
 

@@ -66,9 +66,15 @@ class Focus(param.Parameterized):
     def release_pair(self) -> None:
         self._pair_is_chosen = False
 
-    def suggest_pair(self, pair: Pair | None) -> None:
-        if not self._pair_is_chosen:
-            self.pair = pair
+    def suggest_pair(self, reason: int) -> None:
+        """Show the pair that matters most to one of the reasons, unless the visitor chose one."""
+        if self._pair_is_chosen or self.study is None:
+            return
+        if reasons := self.study.explanation.reasons:
+            told = reasons[reason]
+            self.pair = told.b_p.link or told.p_th.link or told.near_miss
+        else:
+            self.pair = self.study.tree.last_link
 
     def pick_galaxy(self, row: int) -> None:
         """Take one of two clicks; a second on the same galaxy takes it back."""
@@ -105,4 +111,6 @@ class Focus(param.Parameterized):
 
     def _on_study(self, study: Study) -> None:
         if self.glance is not None and study.case is self.glance.case:
-            self.study = study
+            with param.parameterized.batch_call_watchers(self):
+                self.study = study
+                self.suggest_pair(0)

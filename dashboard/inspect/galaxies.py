@@ -11,11 +11,10 @@ from bokeh.palettes import Greys256
 
 from dashboard.inspect.focus import Focus, Glance
 from dashboard.inspect.look import (
-    CAPTION_MARGIN,
     INTERLOPER,
     NEUTRAL,
     PART_COLOURS,
-    caption,
+    Caption,
     key,
     make_zoomable,
     nearest,
@@ -23,7 +22,6 @@ from dashboard.inspect.look import (
 )
 from dashboard.parts.cards import Card
 from dashboard.parts.plots import add_colour_bar, new_plot, plain_ticks
-from dashboard.parts.text import text_block
 from dashboard.parts.theme import colours
 from dashboard.parts.view import View
 from pfof_engine.inspection.closeup import project
@@ -77,6 +75,7 @@ class CloseUpCard:
             "close-up",
             tools="pan",
             match_aspect=True,
+            min_border_left=52,  # room for any ticks, so that new ones do not move the frame
             x_axis_label="east (h⁻¹ Mpc)",
             y_axis_label="north (h⁻¹ Mpc)",
         )
@@ -105,12 +104,10 @@ class CloseUpCard:
         plot.xaxis.ticker.desired_num_ticks = plot.yaxis.ticker.desired_num_ticks = 4
         make_zoomable(plot, self._frame)
         plot.on_event(Tap, self._on_tap)
-        self._caption = text_block(css_classes=["caption"], margin=CAPTION_MARGIN)
+        self._caption = Caption()
         whole = pn.widgets.Button(label="Show all", margin=0)
         whole.on_click(self._show_all)
-        self.card = Card(
-            "close-up", "Close-up", plot, self._caption, tools=[whole], tasks=[focus.glancing]
-        )
+        self.card = Card("close-up", "Close-up", plot, self._caption.layout, tools=[whole])
         focus.param.watch(self._show_pair, "find_pair")
         focus.param.watch(self._draw, "glance")
         focus.param.watch(self._highlight, ["glance", "pair", "picked"])
@@ -154,7 +151,7 @@ class CloseUpCard:
             if (n := int(counts.get(role, 0)))
         ]
         keys.append(key("·", NEUTRAL, "neighbours"))
-        self._caption.text = caption(keys, f"l_p = {l_p:.3g} h⁻¹ Mpc. {note}", lines=2)
+        self._caption.show(keys, f"l_p = {l_p:.3g} h⁻¹ Mpc. {note}")
 
     def _show_around(self, x: float, y: float, radius: float) -> None:
         self._frame.data = {"x": [x - radius, x + radius], "y": [y - radius, y + radius]}
@@ -201,6 +198,7 @@ class LineOfSightCard:
         self._plot = plot = new_plot(
             "line-of-sight",
             tools="ypan",
+            min_border_left=48,
             x_axis_label="galaxies, in order",
             y_axis_label="redshift",
         )
@@ -214,10 +212,8 @@ class LineOfSightCard:
         plot.xaxis.ticker.update(desired_num_ticks=4, min_interval=1, num_minor_ticks=0)
         make_zoomable(plot, self._source, "height")
         plot.on_event(Tap, self._on_tap)
-        self._caption = text_block(margin=CAPTION_MARGIN)
-        self.card = Card(
-            "line-of-sight", "Line of sight", plot, self._caption, tasks=[focus.glancing]
-        )
+        self._caption = Caption()
+        self.card = Card("line-of-sight", "Line of sight", plot, self._caption.layout)
         focus.param.watch(self._draw, "glance")
         view.follow(self._recolour, "dark")
 
@@ -239,7 +235,7 @@ class LineOfSightCard:
         }
         keys = [key("●", PART_COLOURS[0], "measured ± σ" if z_err.any() else "measured, exact")]
         keys += [key("▬", "var(--ink)", "true")] * bool(own["true_z"].notna().any())
-        self._caption.text = caption(keys, "Marked as in the close-up.")
+        self._caption.show(keys, "Marked as in the close-up.")
 
     def _on_tap(self, tap: Tap) -> None:
         hit = nearest(self._plot, tap, (self._source.data["x"], self._source.data["z"]))

@@ -1,19 +1,23 @@
 """What the Inspect cards share: colours, legends, and clicks on plots."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from bokeh.events import Tap
 from bokeh.models import ColumnDataSource, CustomJS, Plot, ResetTool, WheelZoomTool
 from numpy.typing import ArrayLike
 
-from dashboard.parts.text import plain
+from dashboard.inspect.island import Island
+from dashboard.parts.text import plain, text_block
 
 PART_COLOURS = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#A08000"
 """For the counterparts of a group, in order; after Okabe and Ito."""
 INTERLOPER, NEUTRAL = "#D55E00", "#8A93A0"
+
 CAPTION_MARGIN = 0, 10, 4, 10
 
+_REFIT = "if (plot.y_range.have_updated_interactively) plot.reset.emit()"
 _REACH = 7  # pixels
 
 
@@ -31,8 +35,26 @@ def key(sign: str, colour: str, label: str) -> str:
 
 def caption(keys: Iterable[str], note: str = "", lines: int = 2) -> str:
     """Return a legend of a fixed least height, so that the plot above it keeps its size."""
-    body = f"{' &nbsp; '.join([*keys, f'<span class=muted>{plain(note)}</span>'])}"
-    return f"<div class=small style='min-height:{1.3 * lines}em'>{body}</div>"
+    parts = [*keys, f"<span class=muted>{plain(note)}</span>"] if note else keys
+    return f"<div class=small style='min-height:{1.3 * lines}em'>{' &nbsp; '.join(parts)}</div>"
+
+
+class Caption:
+    """Text under a plot, on an island so that a new text does not repaint the plot."""
+
+    def __init__(self, lines: int = 2, name: str = "caption") -> None:
+        self._text = text_block(margin=CAPTION_MARGIN, css_classes=[name])
+        self._lines = lines
+        self.layout = Island(self._text, sizing_mode="stretch_width", outer={"flex": "none"})
+
+    def show(self, keys: Iterable[str], note: str = "") -> None:
+        """Show entries of a legend, which are HTML, and a note, which is text."""
+        self._text.text = caption(keys, note, self._lines)
+
+
+def dim(layout: Any, stale: bool) -> None:
+    """Fade what is out of date. A style, unlike a class, does not lay the page out again."""
+    layout.styles = layout.styles | {"opacity": "0.4" if stale else "1"}
 
 
 def make_zoomable(plot: Plot, source: ColumnDataSource, dimensions: str = "both") -> None:
@@ -40,7 +62,7 @@ def make_zoomable(plot: Plot, source: ColumnDataSource, dimensions: str = "both"
     wheel = WheelZoomTool(dimensions=dimensions)
     plot.add_tools(wheel, ResetTool())
     plot.toolbar.active_scroll = wheel
-    source.js_on_change("data", CustomJS(args={"plot": plot}, code="plot.reset.emit()"))
+    source.js_on_change("data", CustomJS(args={"plot": plot}, code=_REFIT))
 
 
 def nearest(plot: Plot, tap: Tap, start: ArrayLike, end: ArrayLike | None = None) -> int | None:

@@ -8,10 +8,10 @@ import panel as pn
 from bokeh.models import ColumnDataSource
 
 from dashboard.inspect.focus import Focus
-from dashboard.inspect.look import CAPTION_MARGIN, INTERLOPER, NEUTRAL, PART_COLOURS, key
+from dashboard.inspect.look import INTERLOPER, NEUTRAL, PART_COLOURS, Caption, key
 from dashboard.parts.cards import Card
 from dashboard.parts.plots import new_plot
-from dashboard.parts.text import plain, text_block
+from dashboard.parts.text import plain
 from pfof_engine.inspection import view_pair
 from pfof_engine.inspection.case import follows_link_rule
 from pfof_engine.inspection.pair import Density, PairView
@@ -70,11 +70,9 @@ class PairPlot:
         self._gap = _Panel(f"{name} difference", "z₂ − z₁", None)
         self._area = ColumnDataSource({"x": [], "y": []}, name=f"{name} area")
         self._gap.plot.varea("x", 0, "y", source=self._area, color=_WINDOW, alpha=0.9)
-        self._text = text_block(
-            css_classes=["tests"], styles={"min-height": "4.8em"}, margin=CAPTION_MARGIN
-        )
+        self._text = Caption(4, "tests")
         plots = pn.Row(self._each.plot, self._gap.plot, sizing_mode="stretch_both")
-        self.layout = pn.Column(plots, self._text, sizing_mode="stretch_both")
+        self.layout = pn.Column(plots, self._text.layout, sizing_mode="stretch_both")
 
     def show(self, pair: PairView) -> None:
         self._each.show(list(pair.densities), [_FIRST, _SECOND], pair.z[0], pair.window)
@@ -87,27 +85,26 @@ class PairPlot:
             for tint, digit, z, name in zip((_FIRST, _SECOND), "₁₂", pair.z, pair.ids, strict=True)
         ]
         window = key("▮", _WINDOW, f"window ±{pair.window:.3g}; P is the filled area")
-        self._text.text = (
-            f"<div class=small>{' '.join(keys)}<div>{window}</div>"
-            f"{_test('Sky', pair.passes_on_sky, pair.sky_test)}"
-            f"{_test('Line of sight', pair.passes_in_redshift, pair.redshift_test)}</div>"
-        )
+        sky = _test("Sky", pair.passes_on_sky, pair.sky_test)
+        depth = _test("Line of sight", pair.passes_in_redshift, pair.redshift_test)
+        self._text.show([f"{' '.join(keys)}<div>{window}</div>{sky}{depth}"])
 
     def clear(self, hint: str) -> None:
         for source in self._area, *(s for p in (self._each, self._gap) for s in (p.curves, p.band)):
             source.data = {name: [] for name in source.data}
-        self._text.text = f"<div class='small muted'>{plain(hint)}</div>"
+        self._text.show([], hint)
 
 
 class PairCard:
     def __init__(self, focus: Focus) -> None:
         self._focus, self._plot = focus, PairPlot()
-        self.card = Card("pair", "Pair", self._plot.layout, tasks=[focus.glancing, focus.studying])
-        focus.param.watch(self._draw, ["glance", "pair", "picked"])
+        self.card = Card("pair", "Pair", self._plot.layout)
+        focus.param.watch(self._draw, ["glance", "study", "pair", "picked"])
 
     def _draw(self, *events: Any) -> None:
         focus, title = self._focus, "Pair"
-        if focus.glance is None:
+        # Until the next group's deciding link is known, the last pair stays.
+        if focus.glance is None or (focus.study is focus.pair is focus.picked is None):
             return
         groups = focus.glance.case.groups
         if focus.picked is not None:

@@ -4,7 +4,8 @@ from typing import Any
 
 import panel as pn
 
-from dashboard.inspect.focus import Focus, Glance
+from dashboard.inspect.focus import Focus, Glance, Study
+from dashboard.inspect.look import dim
 from dashboard.inspect.stability import Stability
 from dashboard.parts.cards import Card
 from dashboard.parts.text import plain, text_block
@@ -48,18 +49,20 @@ class _Line:
 
     def set(self, html: str = "", pair: Pair | None = None, setting: Linking | None = None) -> None:
         self._pair, self._setting = pair, setting
-        self._text.text = (
-            f"<div class=small style='min-height:2.6em;align-content:center'>{html}</div>"
-        )
+        self.say(html)
         self._show.disabled, self._apply.disabled = pair is None, setting is None
 
+    def say(self, html: str) -> None:
+        style = "min-height:2.6em;align-content:center"
+        self._text.text = f"<div class=small style='{style}'>{html}</div>"
+
     def _show_pair(self, event: Any) -> None:
-        if self._pair is not None:
+        if self._pair and self._focus.study:
             self._focus.choose_pair(self._pair)
             self._focus.param.trigger("find_pair")
 
     def _apply_setting(self, event: Any) -> None:
-        if self._setting is not None and self._pair is not None:
+        if self._setting and self._pair and self._focus.study:
             self._focus.choose_pair(self._pair)
             self._focus.apply(self._setting)
 
@@ -67,7 +70,8 @@ class _Line:
 class ReasonCard:
     def __init__(self, focus: Focus, stability: Stability, session: Session, footer: Any) -> None:
         self._focus, self._stability, self._session = focus, stability, session
-        self._summary = text_block(margin=(0, 10), css_classes=["summary"])
+        self._drawn: Study | None = None
+        self._summary = text_block(margin=(0, 10), css_classes=["summary"], styles={"flex": "none"})
         self._why = _Line(focus, "why", "Nearest miss")
         self._b_p = _Line(focus, "along-b_p", "Show link", "Apply bₚ")
         self._p_th = _Line(focus, "along-p_th", "Show link", "Apply Pₜₕ")
@@ -77,16 +81,16 @@ class ReasonCard:
         self._choice.param.watch(self._on_choice, "value")
         self._undo = pn.widgets.Button(label="Undo apply", margin=(0, 0, 0, 20), disabled=True)
         self._undo.on_click(lambda event: focus.undo())
-        parts = [self._summary, *(line.layout for line in (self._why, self._b_p, self._p_th))]
-        for part in parts:
-            part.styles = {"flex": "none"}
+        lines = (line.layout for line in (self._why, self._b_p, self._p_th))
+        self._lines = pn.Column(*lines, sizing_mode="stretch_width", styles={"flex": "none"})
         self.card = Card(
             "reason",
             "Group",
-            pn.Column(*parts, css_classes=["scrolls"], sizing_mode="stretch_both"),
+            pn.Column(
+                self._summary, self._lines, css_classes=["scrolls"], sizing_mode="stretch_both"
+            ),
             pn.Row(footer, self._undo, sizing_mode="stretch_width", margin=(3, 10, 8, 10)),
             tools=[self._choice],
-            tasks=[session.finding, focus.glancing],
         )
         focus.param.watch(self._draw_group, "glance")
         focus.param.watch(self._draw_reasons, ["glance", "study"])
@@ -95,7 +99,7 @@ class ReasonCard:
         )
         stability.param.watch(self._draw_group, "table")
         for task in focus.glancing, focus.studying:
-            task.param.watch(self._draw_reasons, "error")
+            task.param.watch(self._draw_reasons, ["busy", "error"])
 
     def _draw_group(self, *events: Any) -> None:
         glance: Glance | None = self._focus.glance
@@ -119,40 +123,50 @@ class ReasonCard:
         return self._focus.study.explanation.reasons if self._focus.study else []
 
     def _draw_reasons(self, *events: Any) -> None:
-        reasons = self._reasons()
+        focus, reasons = self._focus, self._reasons()
+        if focus.study is not None and focus.study is self._drawn:
+            return
+        self._drawn, failed = focus.study, focus.glancing.error or focus.studying.error
+        # Until the next study comes, the last one's lines fade and take no clicks.
+        is_due = focus.study is None and focus.glance is not None and not failed
+        dim(self._lines, is_due)
+        self._lines.styles = self._lines.styles | {"pointer-events": "none" if is_due else "auto"}
+        if is_due:
+            if focus.studying.busy:
+                self._why.say("Working out the critical values…")
+            return
         labels = [f"{k}/{len(reasons)}: {_label(r)}" for k, r in enumerate(reasons, 1)]
-        options = {label: k for k, label in enumerate(labels or ["no merger or split"])}
-        if self._focus.study is not None:
-            self._choice.param.update(options=options, value=0)
-        self._choice.disabled = len(reasons) < 2
+        options = {
+            label: k
+            for k, label in enumerate(labels or ["no merger or split" if focus.study else ""])
+        }
+        self._choice.param.update(options=options, value=0, disabled=len(reasons) < 2)
         self._draw_reason()
 
     def _on_choice(self, event: Any) -> None:
-        self._focus.release_pair()
         self._draw_reason()
+        if event.new:  # a new study goes back to the first reason, and keeps a chosen pair
+            self._focus.release_pair()
+        self._focus.suggest_pair(event.new or 0)
 
     def _draw_reason(self) -> None:
-        focus, reasons = self._focus, self._reasons()
-        if not reasons:
+        if not (reasons := self._reasons()):
             self._why.set(f"<span class=muted>{plain(self._no_reason())}</span>")
             self._b_p.set()
             self._p_th.set()
-            if focus.study is not None:
-                focus.suggest_pair(focus.study.tree.last_link)
             return
-        reason = reasons[min(self._choice.value or 0, len(reasons) - 1)]
-        rest = plain(f"{reason.why} {focus.study.explanation.note}")
+        reason = reasons[self._choice.value or 0]
+        rest = plain(f"{reason.why} {self._focus.study.explanation.note}")
         self._why.set(f"<b>{plain(reason.headline)}</b> {rest}", reason.near_miss)
         for line, threshold in (self._b_p, reason.b_p), (self._p_th, reason.p_th):
             line.set(plain(threshold.sentence), threshold.link, threshold.setting)
-        focus.suggest_pair(reason.b_p.link or reason.p_th.link or reason.near_miss)
 
     def _no_reason(self) -> str:
         focus = self._focus
         if error := focus.glancing.error or focus.studying.error:
             return error
         if focus.study is None:
-            return "Working out the critical values…" if focus.glance else ""
+            return ""
         if focus.study.explanation.note or focus.study.case.outcomes is None:
             return (
                 focus.study.explanation.note or "The merge tree shows where it would split or grow."

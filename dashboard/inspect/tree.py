@@ -9,17 +9,15 @@ from bokeh.models import ColumnDataSource, HoverTool, Range1d, Span
 
 from dashboard.inspect.focus import Focus, Study
 from dashboard.inspect.look import (
-    CAPTION_MARGIN,
     NEUTRAL,
     PART_COLOURS,
-    caption,
+    Caption,
     key,
     nearest,
     part_colours,
 )
 from dashboard.parts.cards import Card
 from dashboard.parts.plots import new_plot
-from dashboard.parts.text import text_block
 from dashboard.parts.theme import colours
 from dashboard.parts.view import View
 from pfof_engine import Linking
@@ -75,14 +73,9 @@ class TreeCard:
         plot.on_event(Tap, self._on_tap)
         self._match = pn.widgets.Button(label="Go to two-way", margin=0, disabled=True)
         self._match.on_click(self._go_to_match)
-        self._caption = text_block(css_classes=["caption"], margin=CAPTION_MARGIN)
+        self._caption = Caption(3)
         self.card = Card(
-            "merge-tree",
-            "Merge tree",
-            plot,
-            self._caption,
-            tools=[self._match],
-            tasks=[focus.glancing, focus.studying],
+            "merge-tree", "Merge tree", plot, self._caption.layout, tools=[self._match]
         )
         focus.param.watch(self._draw, "study")
         view.follow(self._recolour, "dark")
@@ -101,9 +94,9 @@ class TreeCard:
             self._focus.apply(setting)
 
     def _draw(self, *events: Any) -> None:
-        self._match.disabled = self._nearest_match() is None
         if self._focus.study is None:
             return
+        self._match.disabled = self._nearest_match() is None
         case, _, (linking, end, branches, two_way) = self._focus.study
         data = {name: branches[name].to_numpy(float) for name in _BRANCH_COLUMNS}
         for name in "next_lane", "lane":
@@ -123,7 +116,7 @@ class TreeCard:
         keys = [key("━", PART_COLOURS[k], f"real {real}") for k, real in enumerate(two_way)]
         keys = keys or [key("━", PART_COLOURS[0], "with its members")]
         keys += [key("━", NEUTRAL, "others"), key("┆", "var(--ink)", "now")]
-        self._caption.text = caption(keys, self._in_words(self._focus.study), lines=3)
+        self._caption.show(keys, self._in_words(self._focus.study))
 
     @staticmethod
     def _in_words(study: Study) -> str:

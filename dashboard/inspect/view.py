@@ -8,35 +8,45 @@ from dashboard.inspect.comparison import PinnedComparison
 from dashboard.inspect.flow import FlowCard
 from dashboard.inspect.focus import Focus
 from dashboard.inspect.galaxies import CloseUpCard, LineOfSightCard
+from dashboard.inspect.island import Island
 from dashboard.inspect.lists import WorstLists
+from dashboard.inspect.look import dim
 from dashboard.inspect.marks import Marks
 from dashboard.inspect.pair import PairCard
 from dashboard.inspect.reason import ReasonCard
 from dashboard.inspect.stability import Stability
 from dashboard.inspect.tree import TreeCard
-from dashboard.parts.cards import NO_TRUTH, Card, fade_while_stale
+from dashboard.parts.cards import NO_TRUTH, Card
 from dashboard.parts.view import View
 from dashboard.sky.sky_map import SkyMap
 from dashboard.state.session import Session
+from dashboard.state.tasks import Task
 
 _EMPTY = "Select a group in the list or on the sky map."
 
 
-def _flexible(layout: Any, flex: str, min_height: str = "0") -> Any:
-    layout.styles = {**layout.styles, "flex": flex, "min-width": "0", "min-height": min_height}
-    return layout
+def _share(flex: str, min_height: str) -> dict[str, str]:
+    return {"flex": flex, "min-width": "0", "min-height": min_height}
 
 
 def _row(flex: str, *cards: tuple[Card, str]) -> pn.Row:
-    layouts = (_flexible(card.layout, share, "21em") for card, share in cards)
-    row = pn.Row(*layouts, sizing_mode="stretch_both", css_classes=["wrap"])
-    return _flexible(row, flex, "auto")
+    islands = (Island(card.layout, outer=_share(width, "21em")) for card, width in cards)
+    styles = _share(flex, "auto")
+    return pn.Row(*islands, sizing_mode="stretch_both", css_classes=["wrap"], styles=styles)
 
 
 def _column(flex: str, *parts: Any) -> pn.Column:
-    return _flexible(
-        pn.Column(*parts, sizing_mode="stretch_both", styles={"gap": "8px"}), flex, "60em"
+    return pn.Column(
+        *parts, sizing_mode="stretch_both", styles=_share(flex, "60em") | {"gap": "8px"}
     )
+
+
+def _dim_while(layout: Any, *tasks: Task) -> None:
+    def update(*events: Any) -> None:
+        dim(layout, any(task.busy or task.error for task in tasks))
+
+    for task in tasks:
+        task.param.watch(update, ["busy", "error"])
 
 
 class InspectView(View):
@@ -53,9 +63,14 @@ class InspectView(View):
         tabs = pn.widgets.RadioButtonGroup(
             options=list(pages), margin=0, css_classes=["tabs", "lists"]
         )
-        shelf = pn.Column(tabs, worst.layout, css_classes=["card"], sizing_mode="stretch_width")
+        shelf = pn.Column(
+            tabs,
+            worst.layout,
+            css_classes=["card"],
+            sizing_mode="stretch_width",
+            styles={"min-height": "24em"},
+        )
         tabs.param.watch(lambda event: shelf.__setitem__(1, pages[event.new]), "value")
-        fade_while_stale(shelf, [session.finding, worst.task])
 
         reason = ReasonCard(focus, stability, session, marks.form).card
         close_up, sight = CloseUpCard(self, focus).card, LineOfSightCard(self, focus).card
@@ -63,20 +78,23 @@ class InspectView(View):
         pair = PairCard(focus).card
         self._cards = close_up, sight, self._flow, tree, pair
         focus.param.watch(self._show_hints, "glance")
+        details = _column(
+            "3 1 56em",
+            Island(reason.layout, outer=_share("0 0 18em", "0")),
+            _row("6 1 0", (close_up, "7 1 23em"), (sight, "4 1 15em"), (self._flow, "3 1 13em")),
+            _row("5 1 0", (tree, "1 1 24em"), (pair, "1 1 26em")),
+        )
+        _dim_while(details, session.finding, focus.glancing)
+        _dim_while(shelf, session.finding, worst.task)
+        for card in tree, pair:
+            _dim_while(card.layout, focus.studying)
         self.layout = pn.Row(
             _column(
                 "1 1 28em",
-                _flexible(shelf, "0 0 auto", "24em"),
-                _flexible(SkyMap(self).layout, "1 1 0", "36em"),
+                Island(shelf, sizing_mode="stretch_width", outer=_share("0 0 auto", "0")),
+                Island(SkyMap(self).layout, outer=_share("1 1 0", "36em")),
             ),
-            _column(
-                "3 1 56em",
-                _flexible(reason.layout, "0 0 18em"),
-                _row(
-                    "6 1 0", (close_up, "7 1 23em"), (sight, "4 1 15em"), (self._flow, "3 1 13em")
-                ),
-                _row("5 1 0", (tree, "1 1 24em"), (pair, "1 1 26em")),
-            ),
+            details,
             sizing_mode="stretch_both",
             css_classes=["wrap"],
         )
