@@ -50,10 +50,13 @@ def serve(
     if open_browser:
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
+    from bokeh.settings import settings
+
     import dashboard.explore.view  # noqa: F401
     from dashboard.state import warm_up, workers
     from dashboard.visit import visit
 
+    settings.perform_document_validation.set_value(False)  # it slows each visitor's arrival
     gc.freeze()  # a full collection stops every page, and need not look through the modules
     gc.enable()
     sys.setswitchinterval(0.001)  # workers give up the GIL often, and wait this long to regain it
@@ -90,6 +93,7 @@ def start_server(
     from tornado.ioloop import IOLoop
 
     def build(document: Any) -> None:
+        document.template_variables["app_favicon"] = "/favicon.ico"  # it takes no prefix
         with set_curdoc(document):
             fill(document)
 

@@ -32,6 +32,8 @@ _log = logging.getLogger("pfof")
 def visit(document: Document, policy: Policy, *opening: Any) -> Any:
     """Fill `document` with a `Page`, given its source and recipe, and return the page's session."""
     document.title = TITLE
+    # A session ends with its connection; a reload restores the view from the address.
+    document.config.update(reconnect_session=False, notify_connection_status=False)
     context = document.session_context
     if len(context.server_context.sessions) >= MAX_VISITORS:
         return _apologise(document, f"This server is full, with {MAX_VISITORS} pages open.")

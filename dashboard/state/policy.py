@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 # The folders of an absolute path. Their names may hold spaces, though not at either end.
 _FOLDERS = re.compile(
-    r"""(?<![^\s'"(=])(?:[A-Za-z]:|~)?(?:[/\\]+[^\s/\\][^/\\\n'",;:]*)+(?<! )[/\\]+"""
+    r"""(?<![^\s'"(=])(?:[A-Za-z]:|~)?(?:[/\\]+[^\s/\\][^/\\\n'",;:]*(?<! ))+[/\\]+"""
 )
 
 

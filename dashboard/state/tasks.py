@@ -32,7 +32,7 @@ class _Job(NamedTuple):
 
 
 class Task(param.Parameterized):
-    """Runs one job at a time, and keeps only the newest one waiting: no visitor can fill a queue."""
+    """Runs one job at a time, and keeps only the newest waiting: no visitor can fill a queue."""
 
     busy = param.Boolean(False, doc="Work has been going on for long enough to notice.")
     error = param.String("", doc="Why the latest job failed. May hold users' text.")
