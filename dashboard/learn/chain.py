@@ -14,6 +14,7 @@ from dashboard.learn.lesson import Lesson
 from dashboard.parts.cards import Card
 from dashboard.parts.text import text_block
 from dashboard.state.player import Frame
+from dashboard.state.presets import Regime
 from dashboard.state.results import Run
 from dashboard.state.session import Session
 from pfof_engine.teaching.toy import BRIDGE, MEAN_SEPARATION, POSITIONS, Chain, grow_chain
@@ -25,6 +26,7 @@ _FRAMES_PER_STEP = 3
 
 
 class FriendsOfFriends(Lesson):
+    label = "Chains"
     title = "Friends of friends"
     question = "Links are short. How can a group be many times wider than one link?"
     idea = """Start from any galaxy. Add its friends, then their friends, and stop when nobody is
@@ -34,7 +36,7 @@ class FriendsOfFriends(Lesson):
         their discs touch."""
     attempt = """Drag the galaxy in the middle away, or press “Move the bridge”. How many members
         does the group lose? Click a galaxy to grow the chain from there."""
-    start = {"sigma": 0, "b_p": 0.06, "b_z": 1.7, "p_th": 0.5}
+    start = Regime(sigma=0, b_p=0.06, b_z=1.7, p_th=0.5)._asdict()
     shows_scores = False
 
     def __init__(self, session: Session) -> None:
@@ -125,9 +127,10 @@ class FriendsOfFriends(Lesson):
         self._discs.glyph.radius = l_p / 2
         self._paint()
         size, sizes = np.isfinite(chain.step).sum(), chain.richness[chain.richness > 1]
-        return f"""By chaining. From galaxy 0 the chain takes *{chain.n_steps} steps* to gather a
-            group of *{size}*. It is {chain.span:.2f} h⁻¹ Mpc across, *{chain.span / l_p:.1f} times*
-            the linking length l_p = {l_p:.2g} h⁻¹ Mpc.
+        steps = f"{chain.n_steps} step{'s' * (chain.n_steps != 1)}"
+        return f"""By chaining. From galaxy 0 it takes *{steps}* to gather a group of *{size}*. It
+            is {chain.span:.2f} h⁻¹ Mpc across, *{chain.span / l_p:.1f} times* the linking length,
+            which is b_p × {MEAN_SEPARATION:g} = {l_p:.2g} h⁻¹ Mpc here.
 
             Group sizes in the patch: {", ".join(map(str, sizes)) or "none"}. Galaxies with no
             friend: {len(chain.richness) - len(sizes)}. Nothing limits a group's size or shape, so a

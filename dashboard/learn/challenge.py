@@ -12,6 +12,7 @@ from dashboard.parts.text import number, text_block
 from dashboard.parts.view import View
 from dashboard.sky.sky_map import SkyMap
 from dashboard.state.player import Frame
+from dashboard.state.presets import Regime
 from dashboard.state.results import Run
 from dashboard.state.session import Session
 from pfof_engine import Linking
@@ -23,21 +24,22 @@ def _setting(linking: Linking) -> str:
 
 
 class Challenge(Lesson):
-    title = "Challenge"
+    label = title = "Challenge"
     question = "How low can you get g̃₁ at σ = 0.04, with the heat map hidden?"
-    idea = """Use b_p, b_z and P_th. The scores at the top are your compass: are more real groups
-        broken up, or swallowed? A setting counts only if it finds a third as many groups as there
-        are.
+    idea = """Use b_p, b_z and P_th. The scores at the top are your compass: low completeness means
+        too few links, and low purity too many. A setting counts only if it finds at least a third
+        as many groups as there are.
 
         “Answer” uncovers the heat map and freezes your record. “Show me” also goes to the
         optimum."""
     attempt = "Move one slider at a time. After the last lessons, do you need all three?"
-    start = {"sigma": 0.04, "b_p": 0.08, "b_z": 0.6, "p_th": 0.01, "colour_by": "outcome"}
+    start = Regime(sigma=0.04, b_p=0.012, b_z=20, p_th=0.01)._asdict() | {"colour_by": "outcome"}
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._records: dict[Any, tuple[float, Linking]] = {}
         self._optimum: Optimum | None = None
+        self._frozen = False
         self._record = text_block(css=PROSE_CSS, margin=(0, 14, 8, 14), css_classes=["record"])
         self._hidden = View(session)  # its heat map computes nothing until it is shown
         self._sky, self._map = SkyMap(self).layout, HeatMap(self._hidden).layout
@@ -50,6 +52,7 @@ class Challenge(Lesson):
 
     def begin(self) -> None:
         self._records.clear()
+        self._frozen = False
         super().begin()
         self._keep_record()
 
@@ -62,6 +65,7 @@ class Challenge(Lesson):
     def open(self, is_open: bool) -> None:
         if is_open != self.is_open:
             super().open(is_open)
+            self._frozen |= is_open
             self._plots[:] = [stack((self._map if is_open else self._sky, 4))]
             self._hidden.set_visible(is_open)
             self.refresh()
@@ -80,7 +84,8 @@ class Challenge(Lesson):
         if run is None or not run.outcomes:
             return
         scores, record = run.outcomes.scores, self._records.get(self._contest(run))
-        counts = has_enough_groups(scores.n_found, scores.n_real) and not self.is_open
+        counts = has_enough_groups(scores.n_found, scores.n_real) and not self._frozen
+        counts &= run.groups.linking == self.controls.linking  # not a run from before Start over
         if counts and (record is None or scores.g1_tilde < record[0]):
             record = self._records[self._contest(run)] = scores.g1_tilde, run.groups.linking
         said = f"*g̃₁ = {number(record[0])}*, at {_setting(record[1])}" if record else "none yet"
@@ -100,9 +105,9 @@ class Challenge(Lesson):
             gap = record[0] - best.scores.g1_tilde
             verdict = f"Your record is *{gap:.3f} above* it."
             if gap <= TOLERANCE:
-                verdict = "*You matched it.*" if gap >= 0 else "*You beat it,* between the cells."
-        return f"""The best cell of the map has *g̃₁ = {number(best.scores.g1_tilde)}*, at
+                verdict = "*You matched it.*" if gap >= 0 else "*You beat it.*"
+        return f"""The best cell of this map has *g̃₁ = {number(best.scores.g1_tilde)}*, at
             {_setting(best.linking)}. {verdict}
 
-            Differences below about {TOLERANCE:g} mean little: another seed moves the score by
-            more."""
+            Differences below about {TOLERANCE:g} mean little: another seed usually moves the
+            score by more."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import panel as pn
 from bokeh.models import ColumnDataSource, FixedTicker, Legend, Range1d, Span
 
@@ -25,9 +26,9 @@ def stack(*parts: tuple[Any, int]) -> pn.Column:
 
 
 def add_legend(plot: Any, items: Sequence[tuple[str, list[Any]]], columns: int = 2) -> None:
-    """Put a legend under the plot, where it hides nothing."""
-    legend = Legend(items=list(items), ncols=columns, margin=0, padding=2, location="center")
-    plot.add_layout(legend.clone(spacing=4, label_height=12, glyph_height=14), "below")
+    """Put a legend under the plot. A glyph needs a row, if only of NaN, to appear in it."""
+    compact = {"margin": 0, "padding": 3, "spacing": 4, "label_height": 12, "glyph_height": 14}
+    plot.add_layout(Legend(items=list(items), ncols=columns, location="center", **compact), "below")
 
 
 def source(name: str, *columns: str) -> ColumnDataSource:
@@ -35,7 +36,7 @@ def source(name: str, *columns: str) -> ColumnDataSource:
 
 
 def square_plot(name: str, x_label: str, y_label: str, half: tuple[float, float]) -> Any:
-    """Return a plot with equal scales that shows at least ± `half` in x and y, whatever is drawn."""
+    """Return a plot with equal scales that shows ± `half` in x and y, whatever is drawn."""
     plot = new_plot(name, x_axis_label=x_label, y_axis_label=y_label, match_aspect=True)
     corners = plot.scatter([-half[0], half[0]], [-half[1], half[1]], alpha=0)
     for axis in plot.x_range, plot.y_range:
@@ -65,7 +66,7 @@ class CurvesAlongSky:
         ]
         self._now = Span(dimension="height", line_color=RED, line_dash="dashed", line_width=1.5)
         plot.add_layout(self._now)
-        key = plot.line([], [], color=RED, line_dash="dashed", line_width=1.5)
+        key = plot.line([np.nan], [np.nan], color=RED, line_dash="dashed", line_width=1.5)
         add_legend(plot, [*items, ("current b_p", [key])])
 
     def show(self, b_p: float, *curves: Floats) -> None:

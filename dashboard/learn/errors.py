@@ -6,11 +6,12 @@ import numpy as np
 from bokeh.models import Range1d
 
 from dashboard.learn.charts import BLUE, GREY, ORANGE, PINK, add_legend, source, stack
-from dashboard.learn.lesson import Lesson, percent, richest_cluster
+from dashboard.learn.lesson import Lesson, example_cluster, percent
 from dashboard.parts.cards import Card
 from dashboard.parts.plots import new_plot
 from dashboard.parts.text import number
 from dashboard.state.player import glide
+from dashboard.state.presets import Regime
 from dashboard.state.results import Run
 from dashboard.state.session import Session
 from dashboard.state.tasks import Task
@@ -21,7 +22,7 @@ from pfof_engine.teaching.examples import Cluster, ignoring_errors
 from pfof_engine.tuning.optimum import Optimum
 
 _WINDOWS = np.geomspace(1, 300, 16)
-_KINDS = {  # by 2 × member + linked
+_KINDS = {
     "other galaxy": (GREY, 2),
     "interloper in the group": (PINK, 5),
     "member, lost": (ORANGE, 6),
@@ -66,7 +67,7 @@ class _SideView:
         ]
         for data, rows in zip(self._sources, parts, strict=True):
             columns = {"z": catalog.z[rows], "y": 60 * (catalog.dec[rows] - cluster.dec)}
-            data.data = {name: column.astype(np.float32) for name, column in columns.items()}
+            data.data = {name: np.r_[v, np.nan].astype(np.float32) for name, v in columns.items()}
         self._plot.x_range.update(start=max(cluster.z - 0.3, 0), end=cluster.z + 0.3)
         self.card.title.text = (
             f"<h3>{self._finder}: {len(parts[-1])} of {len(cluster.members)} members together; "
@@ -76,9 +77,10 @@ class _SideView:
 
 
 class PhotoZ(Lesson):
+    label = "Photo-z"
     title = "What photo-z errors do"
     question = "Why does classic friends-of-friends fail on photometric redshifts?"
-    idea = """Both plots show the richest cluster from the side, linked with the same b_p and b_z.
+    idea = """Both plots show a rich cluster from the side, linked with the same b_p and b_z.
 
         Classic friends-of-friends takes each redshift at its word, and asks whether two differ by
         less than the window. PFOF asks how likely it is that the true ones do. At σ = 0 they are
@@ -86,7 +88,7 @@ class PhotoZ(Lesson):
     equations = (r"z_\mathrm{phot} = z + \sigma\,(1+z) \times \mathcal{N}(0, 1)",)
     attempt = """At σ = 0.06, rescue the classic finder with b_z alone. How deep must its window
         be, in h⁻¹ Mpc? What else does that let in?"""
-    start = {"sigma": 0, "b_p": 0.03, "b_z": 1.7, "p_th": 0.007}
+    start = Regime(sigma=0, b_p=0.03, b_z=1.7, p_th=0.007)._asdict()
     frames = glide(22, sigma=(0.0005, 0.06))
 
     def __init__(self, session: Session) -> None:
@@ -100,7 +102,7 @@ class PhotoZ(Lesson):
         groups, limits = regroup(geometry, linking, run.limits.min_richness), vars(run.limits)
         scores = score_groups(groups, geometry.catalog, **limits)
         windows = sweep(geometry.catalog, linking.b_p, _WINDOWS, linking.p_th, **limits)
-        return _Classic(richest_cluster(run), groups, scores, windows.optimum())
+        return _Classic(example_cluster(run), groups, scores, windows.optimum())
 
     def draw(self, run: Run, classic: _Classic) -> str:
         assert run.outcomes

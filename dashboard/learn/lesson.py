@@ -14,6 +14,7 @@ from dashboard.state.presets import defaults
 from dashboard.state.results import Memo, Run
 from dashboard.state.session import Session
 from pfof_engine import InputError, Sweep, sweep
+from pfof_engine.inspection.case import follows_link_rule
 from pfof_engine.teaching.examples import Cluster
 
 Value = TypeVar("Value")
@@ -23,7 +24,10 @@ PROSE_CSS = """
 :host { font-size: max(1.08em, 0.72vw); line-height: 1.4; }
 h2 { margin: 0; font-size: 1.25em; line-height: 1.25; }
 p { margin: 0.5em 0 0; }
-math { margin: 0.6em 0 0; font-size: 1.05em; }
+math {
+  margin: 0.6em 0 0;
+  font-family: "Cambria Math", "STIX Two Math", "Latin Modern Math", "DejaVu Math TeX Gyre", math;
+}
 .question { font-weight: 600; color: var(--accent); }
 """
 
@@ -33,11 +37,8 @@ _shared = Memo(256)
 def prose(text: str) -> str:
     """Turn paragraphs, with *emphasis* between asterisks, into HTML."""
     paragraphs = (plain(" ".join(part.split())) for part in text.split("\n\n"))
-    return "".join(f"<p>{re.sub(r'[*](.+?)[*]', _bold, part)}</p>" for part in paragraphs)
-
-
-def _bold(match: re.Match[str]) -> str:
-    return f"<b>{match[1]}</b>"
+    html = "".join(f"<p>{part}</p>" for part in paragraphs)
+    return re.sub(r" ([=≤≥]) ", r"&nbsp;\1&nbsp;", re.sub(r"\*(.+?)\*", r"<b>\1</b>", html))
 
 
 def percent(share: float) -> str:
@@ -56,15 +57,17 @@ def scores_along_b_p(run: Run) -> Sweep:
     return shared(run, ("along b_p", others), compute)
 
 
-def richest_cluster(run: Run) -> Cluster:
+def example_cluster(run: Run) -> Cluster:
     catalog, halos = run.source.catalog, run.source.halos
     assert halos is not None
-    return _shared.get((run.source.origin, "cluster"), lambda: Cluster.richest(catalog, halos))
+    return _shared.get((run.source.origin, "cluster"), lambda: Cluster.pick(catalog, halos))
 
 
 class Lesson(View):
     """`layout` holds the plots. After each run, `study` computes and `draw` shows the result."""
 
+    label: ClassVar[str]
+    """For the menu."""
     title: ClassVar[str]
     question: ClassVar[str]
     idea: ClassVar[str]
@@ -116,6 +119,8 @@ class Lesson(View):
         def work() -> Any:
             if not run.outcomes or run.outcomes.scores.n_real == 0:
                 raise InputError("This mock has no real group so rich. Press Start over.")
+            if not follows_link_rule(run.groups):
+                raise InputError("The lessons are about the paper's method. Press Start over.")
             return self.study(run)
 
         self.task.submit(work, lambda found: self.answer.update(text=prose(self.draw(run, found))))

@@ -4,11 +4,12 @@ from bokeh.models import Range1d
 
 from dashboard.explore.heat_map import HeatMap
 from dashboard.learn.charts import BLUE, GREEN, GREY, ORANGE, RED, add_legend, source, stack
-from dashboard.learn.lesson import Lesson, percent, richest_cluster, scores_along_b_p
+from dashboard.learn.lesson import Lesson, example_cluster, percent, scores_along_b_p
 from dashboard.parts.cards import Card
 from dashboard.parts.plots import new_plot
-from dashboard.parts.text import number
+from dashboard.parts.text import number, plain
 from dashboard.state.player import glide
+from dashboard.state.presets import REGIMES
 from dashboard.state.results import Run
 from dashboard.state.session import Session
 from pfof_engine import Sweep
@@ -17,6 +18,7 @@ from pfof_engine.teaching.examples import one_perfect_group
 
 
 class Scoring(Lesson):
+    label = "Scores"
     title = "Purity against completeness"
     question = "Which single number says that a catalog is good, and can it be fooled?"
     idea = """A found group is *pure* if most of it comes from one real group. A real group is
@@ -24,10 +26,10 @@ class Scoring(Lesson):
 
         A *two-way* match is both at once, and gives p₂ and c₂. Then g̃₁ is the distance from the
         perfect corner of the plot, scaled to run from 0 to 1."""
-    equations = (r"\tilde{g}_1 = \sqrt{\frac{(1-c_2)^2 + (1-p_2)^2}{2}}",)
+    equations = (r"\tilde{g}_1 = \sqrt{[(1-c_2)^2 + (1-p_2)^2]\, /\, 2}",)
     attempt = """Get p₁ above 0.9, then c₁ above 0.9, and watch p₂ and c₂. Then set “Satellite
         conc.” to 1, for looser groups. Can any setting now beat the one perfect group?"""
-    frames = [*glide(26, b_p=(0.006, 0.08)), *glide(6, b_p=(0.08, 0.028))]
+    frames = glide(26, b_p=(0.006, 0.08)) + glide(6, b_p=(0.08, REGIMES["Pan-STARRS"].b_p))
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -48,14 +50,14 @@ class Scoring(Lesson):
         now = plot.scatter("c", "p", source=self._now, color=RED, size=10)
         cheat = plot.scatter("c", "p", source=self._cheat, color=ORANGE, size=14, marker="diamond")
         corner = plot.scatter([1], [1], color=GREY, size=14, marker="star")
-        labels = "one-way, as b_p varies", "two-way", "current", "g̃₁ × √2", "one perfect group"
+        labels = "one-way", "two-way", "current", "g̃₁ × √2", "one perfect group"
         glyphs = one_way, two_way, now, gap, cheat, corner
         add_legend(plot, [(k, [g]) for k, g in zip((*labels, "perfect"), glyphs, strict=True)], 3)
-        card = Card("trade-off", "The trade-off", plot, tasks=self.tasks)
+        card = Card("trade-off", f"The trade-off as {plain('b_p')} varies", plot, tasks=self.tasks)
         self.layout = stack((card.layout, 3), (HeatMap(self).layout, 3))
 
     def study(self, run: Run) -> tuple[Sweep, Scores[float]]:
-        cheat = one_perfect_group(run.field.catalog, richest_cluster(run), run.limits)
+        cheat = one_perfect_group(run.field.catalog, example_cluster(run), run.limits)
         return scores_along_b_p(run), cheat
 
     def draw(self, run: Run, found: tuple[Sweep, Scores[float]]) -> str:
@@ -73,4 +75,5 @@ class Scoring(Lesson):
 
             It can be fooled. List one perfect group and nothing else, and g̃₁ =
             *{number(cheat.g1_tilde)}*, {verdict} this run. To bar that *false minimum*, an optimum
-            here must find a third as many groups as there are. Cells that do not are marked ×."""
+            here must find at least a third as many groups as there are. Other cells are
+            marked ×."""

@@ -7,6 +7,7 @@ from dashboard.learn.lesson import B_P_AXIS, Lesson, scores_along_b_p, shared
 from dashboard.parts.cards import Card
 from dashboard.parts.text import number
 from dashboard.state.player import Frame, glide
+from dashboard.state.presets import REGIMES
 from dashboard.state.results import Run
 from dashboard.state.session import Session
 from pfof_engine import Sweep, sweep
@@ -17,6 +18,7 @@ _SURVEYS = {"half of all galaxies": None, f"half of those at i ≤ {_BRIGHT}": _
 
 
 class WithoutTruth(Lesson):
+    label = "No truth"
     title = "Tuning without truth"
     question = "The real sky comes with no list of halos. What do you tune on?"
     idea = """On the galaxies that have spectra, whose groups are far better known. Link the *whole*
@@ -27,7 +29,7 @@ class WithoutTruth(Lesson):
         sees only the coloured curves. We can also see the grey one."""
     attempt = """Put b_p at the lowest point of each coloured curve, and read the true g̃₁ at the
         top of the page. Change the seed: which survey's choice is the steadier?"""
-    start = {"b_p": 0.01}
+    start = REGIMES["Pan-STARRS"]._asdict() | {"b_p": 0.01}
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -75,7 +77,7 @@ class WithoutTruth(Lesson):
                 *{number(best.scores.g1_tilde)}*.""",
                 *verdicts,
                 """Use a subset to choose the setting, but do not quote its score for the whole
-                catalog: it judges the richer groups, which are easier. A shallow survey never sees
-                the faint interlopers, and so tends to choose links that are too long.""",
+                catalog: most small chance groups have too few spectra to count against it. A
+                shallow survey misses more of them, and tends to choose links that are too long.""",
             ]
         )

@@ -35,10 +35,11 @@ class _Twin(NamedTuple):
 
 
 class Valley(Lesson):
+    label = "The valley"
     title = "The b_z–P_th valley"
     question = "The paper's best P_th can be 0.001. How can so unlikely a link be any good?"
-    idea = """When the window w is much narrower than the joint error of a pair, P is the area of a
-        thin strip: its width 2w times the height of the curve.
+    idea = """When the window w is much narrower than the joint error σ₁₂ of a pair, P is the area
+        of a thin strip: its width 2w times the height of the curve.
 
         Double the window and every P doubles. Double P_th as well, and the same pairs pass."""
     equations = (
@@ -73,7 +74,7 @@ class Valley(Lesson):
         dot = partial(plot.scatter, "b_z", "p_th", size=12)
         now = dot(source=self._now, color=RED, line_color="white")
         twin = dot(source=self._twin, color="white", line_color="black")
-        blank = plot.scatter([], [], marker="square", size=12, color=GREY, alpha=0.3)
+        blank = plot.scatter([np.nan], [np.nan], marker="square", size=12, color=GREY, alpha=0.3)
         add_legend(plot, [("current", [now]), ("same ratio", [twin]), ("no groups", [blank])], 3)
         add_colour_bar(plot, self._mapper, "g̃₁ (lower is better)")
         card = Card("valley", "g̃₁ at the current sky length and σ", plot, tasks=self.tasks)
@@ -102,7 +103,7 @@ class Valley(Lesson):
             if twin.narrowness > 0.5:
                 rule = "too wide for a thin strip, so the valley bends"
             regime = f"The window is now *{twin.narrowness:.2g}* of a pair's error, {rule}."
-        return f"""P is small because the window is thin, and not because the pair is a poor one.
+        return f"""A thin window makes P small even for the best of pairs.
             {regime}
 
             This run finds *{scores.n_found:,}* groups, with g̃₁ = *{number(scores.g1_tilde)}*. At

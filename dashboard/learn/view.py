@@ -23,27 +23,29 @@ from dashboard.state.presets import defaults
 from dashboard.state.results import Source
 from dashboard.state.session import Session
 
-LESSONS: dict[int, type[Lesson]] = dict(
-    enumerate(
-        (OneLink, FriendsOfFriends, TooShort, TooLong, PhotoZ, Scoring, Valley, WithoutTruth)
-        + (Challenge,),
-        start=1,
-    )
-)
+_COURSE = OneLink, FriendsOfFriends, TooShort, TooLong, PhotoZ, Scoring, Valley, WithoutTruth
+LESSONS: dict[int, type[Lesson]] = dict(enumerate((*_COURSE, Challenge), start=1))
 _WIDE: dict[str, Any] = {"sizing_mode": "stretch_width"}
-_TIGHT = ".bk-btn-group .bk-btn{padding:4px 0;flex:1 1 auto}"
+_MENU_CSS = """
+.bk-btn-group { flex-wrap: wrap; border: 1px solid var(--rule); border-radius: 6px; }
+.bk-btn-group .bk-btn { flex: 1 1 auto; padding: 4px 6px; background: var(--card); border: 0; }
+.bk-btn-group .bk-btn.bk-active { background: var(--accent) !important; color: var(--card); }
+"""
 
 
 def _button(label: str, action: Any, **options: Any) -> pn.widgets.Button:
     return pn.widgets.Button(label=label, margin=0, on_click=lambda event: action(), **options)
 
 
+def _numbered(number: int, name: str) -> str:
+    return name if LESSONS[number] is Challenge else f"{number}. {name}"
+
+
 def _introduction(number: int, lesson: Lesson) -> str:
     title = "–".join(SYMBOLS.get(part, plain(part)) for part in lesson.title.split("–"))
-    place = "" if isinstance(lesson, Challenge) else f"{number}. "
     equations = "".join(convert(latex, display="block") for latex in lesson.equations)
     return (
-        f"<h2>{place}{title}</h2><div class=question>{prose(lesson.question)}</div>"
+        f"<h2>{_numbered(number, title)}</h2><div class=question>{prose(lesson.question)}</div>"
         f"{prose(lesson.idea)}{equations}"
     )
 
@@ -56,13 +58,13 @@ class LearnView(View):
         self._set_aside: tuple[Source, dict[str, Any]] | None = None
         self._player = Player(session)
 
-        numbers = {"Challenge" if kind is Challenge else str(k): k for k, kind in LESSONS.items()}
+        numbers = {_numbered(k, kind.label): k for k, kind in LESSONS.items()}
         self._menu = pn.widgets.RadioButtonGroup(
             options=numbers,
             value=self.controls.lesson,
-            margin=(0, 0, 4, 0),
+            margin=0,
             css_classes=["lessons"],
-            stylesheets=[_TIGHT],
+            stylesheets=[_MENU_CSS],
             **_WIDE,
         )
         self._menu.param.watch(lambda event: self._go_to(event.new), "value")
@@ -76,7 +78,6 @@ class LearnView(View):
         self._answer.styles = {"border-left": "3px solid var(--accent)", "padding": "0 0 6px 10px"}
         buttons = self._show, self._reveal, _button("Start over", self._begin), self._next
         text = pn.Column(
-            self._menu,
             self._words,
             self._attempt,
             pn.Row(*buttons, self._back, css_classes=["wrap"], margin=(6, 0), **_WIDE),
@@ -87,10 +88,11 @@ class LearnView(View):
         )
         self._plots = pn.Column(
             sizing_mode="stretch_both",
-            styles={"flex": "5 1 29em", "min-width": "0", "max-height": "calc(100vh - 4.5em)"},
+            styles={"flex": "5 1 29em", "min-width": "0", "max-height": "calc(100vh - 6em)"},
         )
         self._scores = Scoreboard(self).layout
         self._course = pn.Column(
+            self._menu,
             self._scores,
             pn.Row(text, self._plots, sizing_mode="stretch_both", css_classes=["wrap"]),
             sizing_mode="stretch_both",

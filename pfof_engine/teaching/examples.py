@@ -18,6 +18,7 @@ from pfof_engine.scoring.real_groups import Halos
 from pfof_engine.scoring.scores import RichnessLimits, Scores
 
 _TYPICAL_B_P, _TYPICAL_Z = 0.02, 0.5
+_CANDIDATES = 10
 _FAR_APART = 0.03  # in true redshift: several times the spread within a rich cluster
 
 
@@ -38,7 +39,7 @@ def lookalike_pairs(geometry: Geometry) -> tuple[tuple[int, int], tuple[int, int
 
 
 class Cluster(NamedTuple):
-    """The richest real group, and the galaxies in front of it and behind it."""
+    """A rich real group, and the galaxies in front of it and behind it."""
 
     ra: float
     dec: float
@@ -50,10 +51,19 @@ class Cluster(NamedTuple):
     """The other galaxies within its radius on the sky."""
 
     @classmethod
-    def richest(cls, catalog: Catalog, halos: Halos) -> "Cluster":
-        circles = halos.circles
-        k = np.argmax(circles.richness)
-        ra, dec, radius, z = (float(column[k]) for column in circles[:4])
+    def pick(cls, catalog: Catalog, halos: Halos) -> "Cluster":
+        """Of the richest few, return the one that stands out most from others at its redshift."""
+
+        def contrast(cluster: Cluster) -> int:
+            crowd = np.sum(abs(catalog.z[cluster.neighbours] - cluster.z) < _FAR_APART)
+            return len(cluster.members) - 2 * int(crowd)
+
+        richest = np.argsort(-halos.circles.richness, kind="stable")[:_CANDIDATES]
+        return max((cls._around(catalog, halos, k) for k in richest), key=contrast)
+
+    @classmethod
+    def _around(cls, catalog: Catalog, halos: Halos, k: int) -> "Cluster":
+        ra, dec, radius, z = (float(column[k]) for column in halos.circles[:4])
         inside = np.hypot(*offsets(catalog.ra, catalog.dec, ra, dec)) <= radius
         member = halos.of_galaxy == k
         return cls(ra, dec, radius, z, np.flatnonzero(member), np.flatnonzero(inside & ~member))
@@ -89,12 +99,12 @@ def one_perfect_group(catalog: Catalog, cluster: Cluster, limits: RichnessLimits
 
 
 def along_valley(linking: Linking) -> Linking:
-    """Return a setting with the same b_z/P_th: both ten times larger, or smaller if P_th is high."""
+    """Return the same b_z/P_th, with both ten times larger, or smaller if P_th is high."""
     factor = 10 if linking.p_th <= 0.01 else 0.1
     return replace(linking, b_z=linking.b_z * factor, p_th=linking.p_th * factor)
 
 
 def window_over_error(geometry: Geometry, b_z: float) -> float:
-    """Return the window w over the joint error of a pair, for typical galaxies; ∞ without errors."""
+    """Return the window w over the joint error of a typical pair; ∞ without errors."""
     error = 2**0.5 * float(np.median(geometry.catalog.z_err))
     return b_z * float(np.median(geometry.window)) / error if error else np.inf
