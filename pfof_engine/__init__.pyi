@@ -24,6 +24,7 @@ from .scoring.outcomes import judge_groups as judge_groups
 from .scoring.outcomes import score_groups as score_groups
 from .scoring.scores import Scores as Scores
 from .studies import run_study as run_study
+from .survey import find_in_tiles as find_in_tiles
 from .tuning.subset import draw_subset as draw_subset
 from .tuning.sweep import Sweep as Sweep
 from .tuning.sweep import sweep as sweep
