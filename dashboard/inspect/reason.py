@@ -126,7 +126,7 @@ class ReasonCard:
         focus, reasons = self._focus, self._reasons()
         if focus.study is not None and focus.study is self._drawn:
             return
-        self._drawn, failed = focus.study, focus.glancing.error or focus.studying.error
+        self._drawn, failed = None, focus.glancing.error or focus.studying.error
         # Until the next study comes, the last one's lines fade and take no clicks.
         is_due = focus.study is None and focus.glance is not None and not failed
         dim(self._lines, is_due)
@@ -136,18 +136,16 @@ class ReasonCard:
                 self._why.say("Working out the critical values…")
             return
         labels = [f"{k}/{len(reasons)}: {_label(r)}" for k, r in enumerate(reasons, 1)]
-        options = {
-            label: k
-            for k, label in enumerate(labels or ["no merger or split" if focus.study else ""])
-        }
+        options = {label: k for k, label in enumerate(labels or ["no merger or split"])}
         self._choice.param.update(options=options, value=0, disabled=len(reasons) < 2)
         self._draw_reason()
+        self._drawn = focus.study
 
     def _on_choice(self, event: Any) -> None:
-        self._draw_reason()
-        if event.new:  # a new study goes back to the first reason, and keeps a chosen pair
+        if self._drawn is not None:  # the visitor's choice, not a new study's first reason
+            self._draw_reason()
             self._focus.release_pair()
-        self._focus.suggest_pair(event.new or 0)
+            self._focus.suggest_pair(event.new)
 
     def _draw_reason(self) -> None:
         if not (reasons := self._reasons()):
