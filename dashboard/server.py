@@ -8,8 +8,6 @@ import threading
 import webbrowser
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dashboard import network
@@ -39,7 +37,6 @@ def serve(
     address = f"http://localhost:{port}"
     print(f"PFOF Explorer is at {address} (Ctrl-C stops it)", flush=True)
     if classroom is not None:
-        source, recipe = _without_paths(source, recipe)
         addresses = network.own_addresses()
         print(
             *_invitation(dict.fromkeys(hosts, "") | addresses, port, classroom),
@@ -128,12 +125,6 @@ def _read(recipe: Recipe) -> "Source | None":
     report = source.catalog.report
     print(*(report.lines() if report else ()), sep="\n")
     return source
-
-
-def _without_paths(source: "Source | None", recipe: Recipe) -> tuple["Source | None", Recipe]:
-    """Leave only the names of the lecturer's files in what pages can show or export."""
-    recipe = recipe.with_paths(lambda option, path: Path(path).name)
-    return source and replace(source, origin=recipe), recipe
 
 
 def _invitation(hosts: dict[str, str], port: int, policy: Policy) -> list[str]:
