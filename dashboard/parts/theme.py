@@ -48,6 +48,11 @@ def _font_size(projector: bool) -> int:
 
 def page_css(dark: bool, projector: bool) -> str:
     variables = "".join(f"--{name}:{value};" for name, value in colours(dark)._asdict().items())
+    variables += (  # the ones that Panel's own widgets read
+        "--design-background-color:var(--card);--design-background-text-color:var(--ink);"
+        "--design-surface-text-color:var(--ink);"
+        f"--design-surface-color:var(--{'rule' if dark else 'page'});"
+    )
     return (
         f":root{{{variables}--bokeh-base-font:{FONT};--bokeh-font-size:{_font_size(projector)}px;"
         f"color-scheme:{'dark' if dark else 'light'}}}"
