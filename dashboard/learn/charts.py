@@ -19,7 +19,7 @@ BLUE, ORANGE, GREEN, PINK, RED, GREY = (
 def stack(*parts: tuple[Any, int]) -> pn.Column:
     """Put cards above each other, each with its share of the height."""
     for card, share in parts:
-        card.styles = {"flex": f"{share} 1 0", "min-height": f"{7 * share}em", "min-width": "0"}
+        card.styles = {"flex": f"{share} 1 0", "min-height": f"{6 * share}em", "min-width": "0"}
     return pn.Column(
         *(card for card, _ in parts), sizing_mode="stretch_both", styles={"gap": "8px"}
     )

@@ -44,10 +44,10 @@ class TooShort(_LengthLesson):
         A real group is *fragmented* if it is found as two or more groups, and *shattered* if most
         of it falls into pieces too small to count. Either way it is broken up."""
     attempt = """Find the smallest b_p at which one found group still holds most of the cluster.
-        Then return to 0.1 and shorten b_z instead: orbital speeds stretch a cluster in
+        Then return to 0.15 and shorten b_z instead: orbital speeds stretch a cluster in
         redshift."""
-    start = _EXACT | {"b_p": 0.1}
-    frames = glide(24, b_p=(0.1, 0.015))
+    start = _EXACT | {"b_p": 0.15}
+    frames = glide(24, b_p=(0.15, 0.015))
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

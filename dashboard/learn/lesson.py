@@ -37,7 +37,7 @@ _shared = Memo(256)
 def prose(text: str) -> str:
     """Turn paragraphs, with *emphasis* between asterisks, into HTML."""
     paragraphs = (plain(" ".join(part.split())) for part in text.split("\n\n"))
-    html = "".join(f"<p>{part}</p>" for part in paragraphs)
+    html = "".join(f"<p>{part}</p>" for part in paragraphs).replace("± ", "±&nbsp;")
     return re.sub(r" ([=≤≥]) ", r"&nbsp;\1&nbsp;", re.sub(r"\*(.+?)\*", r"<b>\1</b>", html))
 
 

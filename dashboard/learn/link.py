@@ -1,5 +1,6 @@
 """Lesson: two galaxies and one link."""
 
+import math
 from typing import Any
 
 import panel as pn
@@ -20,7 +21,7 @@ _SIGMA = 0.02
 
 
 class OneLink(Lesson):
-    label = "One link"
+    label = "Link"
     title = "Two galaxies and one link"
     question = "Two galaxies sit side by side on the sky. When should we call them friends?"
     idea = """Positions on the sky are precise, so the first test is a ruler: the distance d must
@@ -35,7 +36,7 @@ class OneLink(Lesson):
     )
     attempt = """With pair A linked, raise σ until the link breaks, then mend it with P_th alone.
         Now choose pair B. Only one of the pairs shares a halo: can you tell which?"""
-    start = Regime(sigma=_SIGMA, b_p=0.01, b_z=15, p_th=0.3)._asdict()
+    start = Regime(sigma=_SIGMA, b_p=0.01, b_z=15, p_th=0.25)._asdict()
     frames = glide(12, b_p=(0.01, 0.03)) + glide(12, b_z=(15, 35))
     shows_scores = False
 
@@ -67,7 +68,7 @@ class OneLink(Lesson):
         self._pair.show(pair)
         self._galaxies.data = {"x": [0, pair.distance], "colour": list(PART_COLOURS[:2])}
         self._reach.data = {"radius": [pair.l_p]}
-        self._bond.data = {"x": [0, pair.distance] * pair.linked}
+        self._bond.data = {"x": [0, pair.distance] if pair.linked else [math.nan]}
         self._sky.title.text = f"<h3>On the sky: {'friends' if pair.linked else 'no link'}</h3>"
 
         truth, (i, j) = run.field.catalog.truth, pair.rows

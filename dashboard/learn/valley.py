@@ -35,7 +35,7 @@ class _Twin(NamedTuple):
 
 
 class Valley(Lesson):
-    label = "The valley"
+    label = "Valley"
     title = "The b_z–P_th valley"
     question = "The paper's best P_th can be 0.001. How can so unlikely a link be any good?"
     idea = """When the window w is much narrower than the joint error σ₁₂ of a pair, P is the area

@@ -3,6 +3,7 @@
 from typing import Any
 
 import panel as pn
+from bokeh.models import CustomJS
 from latex2mathml.converter import convert
 
 from dashboard.explore.scoreboard import Scoreboard
@@ -27,10 +28,14 @@ _COURSE = OneLink, FriendsOfFriends, TooShort, TooLong, PhotoZ, Scoring, Valley,
 LESSONS: dict[int, type[Lesson]] = dict(enumerate((*_COURSE, Challenge), start=1))
 _WIDE: dict[str, Any] = {"sizing_mode": "stretch_width"}
 _MENU_CSS = """
-.bk-btn-group { flex-wrap: wrap; border: 1px solid var(--rule); border-radius: 6px; }
-.bk-btn-group .bk-btn { flex: 1 1 auto; padding: 4px 6px; background: var(--card); border: 0; }
-.bk-btn-group .bk-btn.bk-active { background: var(--accent) !important; color: var(--card); }
+.bk-btn-group { flex-wrap: wrap; gap: 2px; height: auto; }
+.bk-btn { flex: 1 1 auto; height: auto !important; padding: 4px 6px !important; }
+.bk-btn:not(.bk-active) { background: var(--card) !important; }
+.bk-active { background: var(--accent) !important; color: var(--card) !important; }
+.bk-btn { box-shadow: none !important; }
 """
+# On a small screen, or in large type, what a button brings up may lie below the edge.
+_SCROLL = "setTimeout(() => Bokeh.index.find_one(part)?.el.scrollIntoView({block: 'nearest'}), 150)"
 
 
 def _button(label: str, action: Any, **options: Any) -> pn.widgets.Button:
@@ -82,7 +87,7 @@ class LearnView(View):
             self._attempt,
             pn.Row(*buttons, self._back, css_classes=["wrap"], margin=(6, 0), **_WIDE),
             self._answer,
-            css_classes=["card", "lesson"],
+            css_classes=["card", "lesson", "scrolls"],
             styles={"flex": "3 1 23em", "padding": "10px 14px", "gap": "4px", "min-width": "0"},
             **_WIDE,
         )
@@ -90,6 +95,9 @@ class LearnView(View):
             sizing_mode="stretch_both",
             styles={"flex": "5 1 29em", "min-width": "0", "max-height": "calc(100vh - 6em)"},
         )
+        self._show.js_on_click(args={"part": self._plots}, code=_SCROLL)
+        self._answer.jscallback(args={"part": self._answer}, visible=_SCROLL)
+        self._words.js_on_change("text", CustomJS(args={"part": self._words}, code=_SCROLL))
         self._scores = Scoreboard(self).layout
         self._course = pn.Column(
             self._menu,

@@ -23,7 +23,7 @@ def _button(label: str, action: Any) -> pn.widgets.Button:
         margin=0,
         sizing_mode="stretch_width",
         styles={"flex": "1 1 auto", "width": "auto"},
-        stylesheets=[".bk-btn{padding:3px 4px}"],
+        stylesheets=[".bk-btn{padding:3px 2px!important}"],
     )
 
 

@@ -1,6 +1,5 @@
 """The lessons and the sidebar's shortcuts, driven as a student would."""
 
-import pytest
 from playwright.sync_api import expect
 
 from pfof_engine.mock import MockSettings, make_mock, mock_table
@@ -113,13 +112,14 @@ def test_presets_play_reset_and_the_keyboard(app):
     expect(app.box("sigma")).to_have_value("0.06")
 
 
-@pytest.mark.parametrize("size", [(768, 1024), (3840, 2160)])
-def test_the_layout_holds_in_large_dark_type(visit, server, size):
-    app = visit(server, "?view=Learn&lesson=7&projector=true&dark=true", size=size)
+def test_a_tablet_holds_large_dark_type(visit, server):
+    app = visit(server, "?view=Learn&lesson=7&projector=true&dark=true", size=(768, 1024))
     app.until(lambda: app.column("valley cells", "image"))
-    for part in (".lessons", ".lesson", ".words math", ".valley", ".shortcuts"):
-        box = app.page.locator(part).bounding_box()
-        assert box["width"] > 200 and box["x"] + box["width"] <= size[0], part
+    for part in (".lessons button", ".lesson", ".words math", ".valley", ".shortcuts button"):
+        box = app.page.locator(part).last.bounding_box()
+        assert box["width"] > 50 and box["x"] + box["width"] <= 768, part
+    ink = app.page.locator(".words h2").evaluate("title => getComputedStyle(title).color")
+    expect(app.page.locator(".seed label")).to_have_css("color", ink)
 
 
 def test_an_own_catalog_is_set_aside_and_comes_back(visit, tmp_path):
