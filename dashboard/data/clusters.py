@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import panel as pn
 import param
-from bokeh.models import ColumnDataSource, DataRange1d, HoverTool, Range1d
+from bokeh.models import ColumnDataSource, HoverTool
 
-from dashboard.data.diagnostics import BLUE, GREY
+from dashboard.data.axes import BLUE, GREY, from_zero, labelled_plot, set_range
 from dashboard.data.forms import NATURAL, Form, Status, TableForm, attempt, form_card
 from dashboard.data.shelf import Shelf
-from dashboard.parts.cards import Card
-from dashboard.parts.plots import new_plot
+from dashboard.parts.cards import Card, fade_while_stale
 from dashboard.parts.view import View
 from dashboard.sky.sky_map import SkyMap
 from pfof_engine import InputError, match_clusters, read_clusters
@@ -50,18 +49,20 @@ class ClusterPanel(param.Parameterized):
         self._status = Status(self._answer)
         self._rates = ColumnDataSource({name: [] for name in Rate._fields}, name="match rates")
         look = {"tasks": [self._task, view.session.finding]}
+        self._fraction, self._ratio = self._fraction_plot(), self._ratio_plot()
         self._plots = [
-            Card("fraction", "Matched fraction", self._fraction_plot(), **look),
-            Card("significance", "Significance: matched over chance", self._ratio_plot(), **look),
+            Card("fraction", "Matched fraction", self._fraction, **look),
+            Card("significance", "Significance: matched over chance", self._ratio, **look),
         ]
         self.forms = [
             form_card(name, title, form.file, form.details)
             for name, title, form in (
                 ("clusters", "Clusters", self._clusters),
-                ("members", "Their members, to compare with ours", self._members),
+                ("members", "Their members, to compare", self._members),
             )
         ]
         self.result = form_card("match", "Match", self._status.layout)
+        fade_while_stale(self.result, [self._task])
         self.plots = [card.layout for card in self._plots]
         self._task.param.watch(lambda event: event.new and self._status.warn(event.new), "error")
         shelf.param.watch(lambda event: self._update(), "arrived")
@@ -82,7 +83,8 @@ class ClusterPanel(param.Parameterized):
         return work
 
     def _fraction_plot(self) -> Any:
-        plot = self._mass_plot("matched-fraction", "fraction of clusters", Range1d(0, 1.25))
+        plot = labelled_plot("matched-fraction", MASS_LABEL, "fraction of clusters")
+        set_range(plot.y_range, 0, 1.25)
         band = {"color": BLUE, "alpha": 0.2, "legend_label": "listed, ±1σ"}
         plot.varea("log_mass", "fraction_low", "fraction_high", source=self._rates, **band)
         self._curve(plot, "fraction", color=BLUE, legend_label="listed, ±1σ")
@@ -92,13 +94,10 @@ class ClusterPanel(param.Parameterized):
         return plot
 
     def _ratio_plot(self) -> Any:
-        plot = self._mass_plot("significance", "significance", DataRange1d(start=0))
+        plot = labelled_plot("significance", MASS_LABEL, "significance")
         self._curve(plot, "significance", color=BLUE)
         plot.hspan(y=[1], line_color=GREY, line_dash="dashed")
         return plot
-
-    def _mass_plot(self, name: str, label: str, y_range: Any) -> Any:
-        return new_plot(name, x_axis_label=MASS_LABEL, y_axis_label=label, y_range=y_range)
 
     def _curve(self, plot: Any, name: str, **look: Any) -> None:
         plot.line("log_mass", name, source=self._rates, line_width=2, **look)
@@ -135,6 +134,9 @@ class ClusterPanel(param.Parameterized):
         rates = match.by_mass if match else []
         columns = np.array(rates, float).reshape(-1, len(Rate._fields)).T
         self._rates.data = dict(zip(Rate._fields, map(np.ascontiguousarray, columns), strict=True))
+        from_zero(self._ratio.y_range, [1, *self._rates.data["significance"]])
+        for plot in (self._fraction, self._ratio) if rates else ():
+            set_range(plot.x_range, rates[0].log_mass - 0.05, rates[-1].log_mass + 0.05)
         hint = "This needs the masses of clusters within the survey." if match else "No match yet."
         for card in self._plots:
             card.hint("" if rates else hint)

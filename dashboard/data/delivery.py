@@ -42,7 +42,8 @@ class Parcel(NamedTuple):
 class Delivery:
     def __init__(self, view: View, clusters: ClusterPanel, shelf: Shelf) -> None:
         self._session, self._clusters, self._shelf = view.session, clusters, shelf
-        self._task, self._status = view.session.task("long"), Status()
+        self._task = view.session.task("long" if view.session.policy.studies else "slow")
+        self._status = Status()
         select = pn.widgets.Select
         self._format = select(label="Format", options=list(SUFFIXES), **NATURAL)
         self._spec_z = select(label="Spectra that replace photo-z", options=_SPECTRA, **NATURAL)

@@ -4,17 +4,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import panel as pn
-from bokeh.models import ColumnDataSource, DataRange1d
+from bokeh.models import ColumnDataSource
 
+from dashboard.data.axes import BLUE, GREY, ORANGE, from_zero, labelled_plot, set_range
 from dashboard.data.forms import Status, form_card, paragraphs
 from dashboard.parts.cards import Card
-from dashboard.parts.plots import new_plot, plain_ticks
+from dashboard.parts.plots import plain_ticks
 from dashboard.parts.text import plain, text_block
 from dashboard.parts.view import View
 from dashboard.state.results import Field
 from pfof_engine.output.diagnostics import OUTLIER, photo_z_quality
 
-BLUE, ORANGE, GREY = "#2b8cce", "#E69F00", "#7d8794"
 _MAX_POINTS = 4000
 _NO_SPECTRA = (
     "No galaxy has both kinds of redshift. Under More columns choose z_spec, or add a reference "
@@ -59,14 +59,14 @@ class Diagnostics:
         self._pairs = ColumnDataSource({"z_spec": [], "z_phot": []}, name="redshift pairs")
         self._diagonal = ColumnDataSource({"z": []})
 
-        counts = _plot("redshift-counts", "galaxies in each bin", y_range=DataRange1d(start=0))
+        counts = _plot("redshift-counts", "galaxies in each bin")
         counts.quad("left", "right", "count", 0, source=self._counts, color=BLUE, line_width=0)
         density = _plot("mean-density", "n (h³ Mpc⁻³)", y_axis_type="log")
         density.line("z", "n", source=self._density, color=BLUE, line_width=2)
         density.yaxis.formatter = plain_ticks()
         lengths = {}
         for name, label in ("l_p", "on the sky"), ("l_z", "in depth"):
-            plot = _plot(f"length-{name}", "comoving h⁻¹ Mpc", y_range=DataRange1d(start=0))
+            plot = _plot(f"length-{name}", "comoving h⁻¹ Mpc")
             plot.line("z", name, source=self._lengths, color=ORANGE, line_width=2)
             lengths[name] = f"{plain(name)}(z), {label}", plot
         pairs = _plot("photo-z", "photometric redshift")
@@ -74,6 +74,8 @@ class Diagnostics:
         pairs.scatter("z_spec", "z_phot", source=self._pairs, size=2.5, color=BLUE, line_width=0)
         pairs.line("z", "z", source=self._diagonal, color=GREY)
 
+        self._plots = {name: plot for name, (_, plot) in lengths.items()}
+        self._plots |= {"count": counts, "n": density, "z_phot": pairs}
         self._quality = text_block(margin=(0, 10), css_classes=["quality"])
 
         def card(name: str, title: str, *body: Any, span: int) -> Card:
@@ -116,7 +118,14 @@ class Diagnostics:
             "l_p": linking.b_p * separation,
             "l_z": linking.b_z * separation,
         }
+        drawn = profile.counts | profile.density | profile.pairs | dict(self._lengths.data)
+        for name, plot in self._plots.items():
+            from_zero(plot.x_range, drawn["z_spec" if name == "z_phot" else "right"])
+            if name == "n":
+                set_range(plot.y_range, drawn[name].min() / 2, drawn[name].max() * 2)
+            else:
+                from_zero(plot.y_range, drawn[name])
 
 
 def _plot(name: str, label: str, **options: Any) -> Any:
-    return new_plot(name, x_axis_label="redshift", y_axis_label=label, **options)
+    return labelled_plot(name, "redshift", label, **options)

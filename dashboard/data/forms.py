@@ -114,6 +114,7 @@ class TableForm(Form):
         on_change: Callable[[], None],
         blank: str = "none",
         example: str = "",
+        across: int = 2,
     ) -> None:
         super().__init__(shelf, on_change)
         self.file = self.file_box("File", blank, css_classes=["file"])
@@ -132,7 +133,7 @@ class TableForm(Form):
         )
         self.details = pn.Column(styles={"gap": "6px"}, visible=False, **WIDE)
         """Shown once there is a file."""
-        self.details[:] = [grid(self.roles.values(), 3), self.where]
+        self.details[:] = [grid(self.roles.values(), across), self.where]
         self.offer([], {})
 
     @property
@@ -154,7 +155,9 @@ class TableForm(Form):
         with self.quietly():
             for role, box in self.roles.items():
                 value = chosen.get(role)
-                automatic = f"{found[role]} (auto)" if role in found and value is None else "(auto)"
+                # The no-break space keeps the engine's choice apart from the same name chosen.
+                automatic = f"{found.get(role, '–')}\xa0" if value is None else "(automatic)"
+                box.label = f"{role} (auto)" if value is None and role in found else role
                 listed = {name: name for name in (*names, *([value] if value else []))}
                 box.param.update(
                     options={automatic: _AUTOMATIC, "(none)": _NONE} | listed,

@@ -4,15 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import panel as pn
-from bokeh.models import ColumnDataSource, DataRange1d, HoverTool, LinearColorMapper
+from bokeh.models import ColumnDataSource, HoverTool, LinearColorMapper
 from bokeh.palettes import RdBu11
 from bokeh.transform import transform
 
+from dashboard.data.axes import GREY, ORANGE, labelled_plot, set_range
 from dashboard.data.clusters import ClusterPanel
-from dashboard.data.diagnostics import GREY, ORANGE
 from dashboard.data.forms import WIDE, Status, form_card
 from dashboard.parts.cards import Card
-from dashboard.parts.plots import add_colour_bar, new_plot
+from dashboard.parts.plots import add_colour_bar
 from dashboard.parts.theme import colours
 from dashboard.parts.view import View
 from dashboard.state.results import Run
@@ -62,7 +62,9 @@ class GoTo:
             for name in names
         }
         self.form = form_card("go-to", "Go to", self._position, self._cluster, self._status.layout)
-        self._card = Card("close-up", "Close-up", self._plot(), tasks=[view.session.finding])
+        self._pixels, self._reach = {"inner_width": 700, "inner_height": 700}, 1.0
+        self._plot = self._new_plot()
+        self._card = Card("close-up", "Close-up", self._plot, tasks=[view.session.finding])
         self.close_up = self._card.layout
         self._position.param.watch(self._on_position, "value")
         self._cluster.param.watch(self._on_cluster, "value")
@@ -71,16 +73,12 @@ class GoTo:
         view.follow(self._on_selection, "selection")
         view.follow(self._update, "run", "dark")
 
-    def _plot(self) -> Any:
+    def _new_plot(self) -> Any:
         sources, self._delta_z = self._sources, LinearColorMapper(palette=RdBu11)
-        plot = new_plot(
-            "close-up",
-            x_axis_label="east (arcmin)",
-            y_axis_label="north (arcmin)",
-            x_range=DataRange1d(flipped=True),
-            match_aspect=True,
-            tools="pan,wheel_zoom,reset",
-        )
+        tools = "pan,wheel_zoom,reset"
+        plot = labelled_plot("close-up", "east (arcmin)", "north (arcmin)", tools=tools)
+        for side in ("inner_width", "inner_height"):
+            plot.on_change(side, self._on_size)
 
         def mark(name: str, label: str, **look: Any) -> Any:
             return plot.scatter("east", "north", source=sources[name], legend_label=label, **look)
@@ -95,21 +93,38 @@ class GoTo:
         mark("spectroscopic", "spectroscopic", marker="square", size=13, color=ORANGE, **hollow)
         self._star = mark("brightest", "brightest member", marker="star", size=26, **hollow)
         self._circle = ring("megaparsec", "1 h⁻¹ Mpc, comoving", line_width=1.5)
-        r200 = ring("r200", "R200", line_dash="dashed", color=STATUS_COLOURS["matched"], width=2)
-        plot.x_range.renderers = plot.y_range.renderers = [members, self._circle, r200]
+        ring("r200", "R200", line_dash="dashed", color=STATUS_COLOURS["matched"], width=2)
         plot.legend.update(orientation="horizontal", click_policy="hide", padding=2, margin=2)
-        plot.add_layout(plot.legend[0], "above")
-        add_colour_bar(plot, self._delta_z, "member's redshift less the centre's")
+        self._legend = plot.legend[0]
+        self._legend.spacing = 12
+        self._hide_empty_keys()
+        plot.add_layout(self._legend, "above")
+        add_colour_bar(plot, self._delta_z, "member's z − z of the centre")
         tips = [("galaxy", "@id"), ("z", "@z{0.0000}")]
         plot.add_tools(HoverTool(renderers=[others, members], tooltips=tips, visible=False))
         return plot
+
+    def _hide_empty_keys(self) -> None:
+        for item in self._legend.items:
+            item.visible = len(item.renderers[0].data_source.data["east"]) > 0
+
+    def _on_size(self, side: str, old: int, new: int) -> None:
+        self._pixels[side] = max(new, 50)
+        self._frame()
+
+    def _frame(self) -> None:
+        """Show the reach all round, with true aspect and east to the left."""
+        sides = np.array(list(self._pixels.values()))
+        across, up = (self._reach * sides / sides.min()).tolist()
+        set_range(self._plot.x_range, across, -across)
+        set_range(self._plot.y_range, -up, up)
 
     def _list_clusters(self, *events: Any) -> None:
         match: Match | None = self._clusters.match
         options = {"choose…" if match else "none: match a list under Clusters": -1}
         if match is not None:
             clusters, status = match.clusters, match.status
-            for k in np.argsort(-clusters.log_mass, kind="stable")[:_MAX_LISTED].tolist():
+            for k in np.lexsort((-clusters.log_mass, ~match.counted))[:_MAX_LISTED].tolist():
                 options[f"{clusters.id[k]}: z = {clusters.z[k]:.3f}, {status[k]}"] = k
         self._cluster.param.update(options=options, disabled=match is None)
         if events:
@@ -178,6 +193,9 @@ class GoTo:
             turn = _TURN if radius else _TURN[:0]
             ring = (radius or 0) * np.exp(1j * turn)
             self._sources[name].data = {"east": ring.real.copy(), "north": ring.imag.copy()}
+        self._hide_empty_keys()
+        self._reach = max(near.reach, 1.1 * (place.r200 or 0))
+        self._frame()
         self._delta_z.update(low=-near.depth, high=near.depth)
         ink = colours(self._session.controls.dark).ink
         self._star.glyph.line_color = self._circle.glyph.line_color = ink

@@ -37,7 +37,9 @@ class Reader:
         self._galaxies = TableForm(
             shelf, GALAXY_ROLES, self._read, "the built-in mock", "mag <= 24.1 and z <= 1.4"
         )
-        self._reference = TableForm(shelf, REFERENCE_ROLES, self._read, example="flag > 0")
+        self._reference = TableForm(
+            shelf, REFERENCE_ROLES, self._read, example="flag > 0", across=3
+        )
         self._form = Form(shelf, self._read)
         self._specs = {s.name: s for s in fields(ReadOptions) if s.name not in _IN_TABLE_FORMS}
         self._options = {name: self._widget(spec) for name, spec in self._specs.items()}
@@ -150,7 +152,7 @@ class Reader:
     def _show(self, names: list[list[str]], source: Source | InputError, adopt: bool) -> None:
         session, before = self._session, self._session.source
         if isinstance(source, InputError):
-            self._offer(names, read=False)
+            self._offer(names)
             self.status.refuse(source, session.policy.redact)
             return
         same = before is not None and (before.name, before.errors) == (source.name, source.errors)
@@ -160,11 +162,13 @@ class Reader:
         self._offer(names)
         self.status.say()
 
-    def _offer(self, names: list[list[str]], read: bool = True) -> None:
+    def _offer(self, names: list[list[str]]) -> None:
         source = self._session.source
-        report = source.catalog.report if read and source else None
+        is_open = source and getattr(source.origin, "catalog", None) == self._galaxies.path
+        report = source.catalog.report if is_open else None
         self._galaxies.offer(names[0], report.columns if report else {})
-        joined_on = report.reference.columns if report and report.reference else {}
+        is_joined = report and source.origin.reading.reference == self._reference.path
+        joined_on = report.reference.columns if report and report.reference and is_joined else {}
         self._reference.offer(names[1], joined_on)
 
     def _answer(self, question: Question, answer: str) -> None:

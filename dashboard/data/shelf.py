@@ -13,15 +13,23 @@ from dashboard.data.forms import WIDE, Status
 from dashboard.state.session import Session
 from pfof_engine import InputError
 
-MAX_UPLOAD = 500 * 2**20
+MAX_UPLOAD = 525 * 10**6
+"""In bytes: a file of 500 MB fits, whether a megabyte is 10⁶ or 2²⁰ of them."""
 MAX_TOTAL = 4 * MAX_UPLOAD
 MAX_FILES = 50
 _CHUNK = 4 * 2**20
-_LIMIT = f"{MAX_UPLOAD >> 20} MB"
+_LIMIT = f"{MAX_UPLOAD // 10**6} MB"
 _DROPPER_CSS = """
-.filepond--root { margin: 0; max-height: 12.5em; font-size: 1em; }
-.filepond--panel-root { background: var(--page); border: 1px dashed var(--muted); }
-.filepond--drop-label { color: var(--ink); }
+:host { --panel-surface-color: var(--page); --panel-on-surface-color: var(--ink); }
+.bk-input.filepond--root { margin: 0; padding: 0; flex: none; font-size: 1em; }
+"""
+# The forms list what has arrived, so the widget need keep only what is under way or refused.
+_FORGET_ARRIVED = """
+const pond = Bokeh.index.find_one(source)?._file_pond
+if (pond == null) return
+pond.onprocessfile = (error, file) => error || pond.removeFile(file.id)
+for (const file of pond.getFiles())
+  if (file.status == FilePond.FileStatus.PROCESSING_COMPLETE) pond.removeFile(file.id)
 """
 
 
@@ -51,7 +59,7 @@ class Uploads:
             if number not in self._missing.get(name, ()):
                 return None
             if sum(path.stat().st_size for path in self.folder.iterdir()) > MAX_TOTAL - len(data):
-                raise InputError(f"A visit may upload {MAX_TOTAL >> 20:,} MB. Reload the page.")
+                raise InputError(f"A visit may upload {MAX_TOTAL // 10**6:,} MB. Reload the page.")
             with part.open("r+b") as file:
                 file.seek(start)
                 file.write(data)
@@ -90,15 +98,16 @@ class Shelf(param.Parameterized):
         session.document.on_session_destroyed(lambda context: self.uploads.close())
         parts: list[Any] = []
         if self._policy.uploads:
-            dropper = _Dropper(
+            dropper = self._dropper = _Dropper(
                 multiple=True,
-                max_file_size=f"{MAX_UPLOAD // 10**6 + 1}MB",  # FilePond's MB is 10⁶ bytes
+                max_file_size=f"{MAX_UPLOAD // 10**6}MB",
                 chunk_size=_CHUNK,
                 previews=[],
                 stylesheets=[_DROPPER_CSS],
                 **WIDE,
             )
             dropper.on_chunk = self._on_chunk
+            dropper.jscallback(mime_type=_FORGET_ARRIVED)
             parts.append(dropper)
         if self._policy.server_paths:
             hint = "Or type a path on this computer, then Enter"
@@ -140,6 +149,7 @@ class Shelf(param.Parameterized):
             self.status.warn(self._policy.redact(str(error)))
             return
         if path is not None:
+            self._dropper.mime_type = {path.name: str(path.stat().st_mtime_ns)}
             self._announce(path)
 
     def _on_path(self, event: Any) -> None:

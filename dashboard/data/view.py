@@ -18,7 +18,7 @@ _FORMS = "0 1 29em"
 _STEPS_CSS = """
 .bk-btn-group .bk-btn { padding: 4px 18px; border: 1px solid var(--rule); background: var(--card); }
 .bk-btn-group .bk-btn.bk-active {
-  color: var(--card); background: var(--accent) !important; box-shadow: none !important;
+  color: var(--card) !important; background: var(--accent) !important; box-shadow: none !important;
 }
 """
 

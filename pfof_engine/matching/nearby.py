@@ -20,7 +20,7 @@ from pfof_engine.reading.source import Column
 
 MAX_OTHERS = 4000
 """Of the galaxies that are not members, the nearest in redshift are kept."""
-_REACH = 1.25
+_REACH = 1.1
 
 
 class Neighbourhood(NamedTuple):
@@ -34,6 +34,7 @@ class Neighbourhood(NamedTuple):
     spectroscopic: Bools
     megaparsec: float
     """The angle of 1 h⁻¹ Mpc, comoving."""
+    reach: float
     depth: float
     """How far members scatter in redshift (2σ)."""
 
@@ -88,5 +89,6 @@ def neighbourhood(
         rows == brightest,
         spectroscopic[rows],
         60 * math.degrees(megaparsec),
+        60 * math.degrees(reach),
         float(half_depth(catalog, np.array(z))),
     )

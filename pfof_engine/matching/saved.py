@@ -39,7 +39,9 @@ def load_groups(folder: str | Path) -> SavedGroups:
         raise InputError(f"{folder} holds no result. Give the --out of pfof find or pfof tune.")
     suffix = SUFFIXES[summary["format"]]
     members = _read(folder / f"members{suffix}", "id", "group_id", "ra", "dec", "z", "z_err")
-    groups = _read(folder / f"groups{suffix}", *Circles._fields)
+    groups = dict.fromkeys(Circles._fields, np.empty(0))
+    if summary["n_groups"]:
+        groups = _read(folder / f"groups{suffix}", *Circles._fields)
     group_id, used = members.pop("group_id").astype(int), summary["cosmology"]
     if not np.array_equal(np.bincount(group_id[group_id >= 0]), groups["richness"]):
         raise InputError(f"The groups and members in {folder} disagree: one has been edited.")

@@ -172,6 +172,8 @@ def _column(name: str, data: NDArray[Any], unit: str | None, description: str) -
         data = np.array(["" if text is None else str(text) for text in data.tolist()], str)
     if not np.ma.is_masked(data):
         return Column(np.asarray(data), name, unit=unit, description=description, copy=False)
+    if data.dtype.kind == "U":
+        return Column(np.ma.filled(data, ""), name, description=description)
     column = MaskedColumn(data, name, unit=unit, description=description)
     if column.dtype.kind == "i":  # the default blank of FITS, 999999, may be a real identifier
         column.fill_value = np.iinfo(column.dtype).min

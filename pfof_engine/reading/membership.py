@@ -68,10 +68,11 @@ def reference_truth(
     rows = np.flatnonzero(galaxy >= 0)
     if len(rows) == 0:
         how = "id" if by_id else f"position within {options.match_radius:g}″ (--match-radius)"
-        raise InputError(
+        message = (
             f"No row of {source.name} matches one galaxy by {how}. "
             "Check --reference-column and --reference-by."
         )
+        raise ColumnQuestion(message, "reference_columns", source.names if by_id else (), "id")
 
     group_id = np.full(len(table), -1)
     group_id[galaxy[rows]] = groups[rows]

@@ -159,7 +159,9 @@ def _layout(path: Path, sample: list[str], separator: str | None) -> Layout:
     numbers = {n: sum(bool(NUMERIC.fullmatch(c)) for c in row) for n, row in rows.items()}
     width = statistics.mode(len(rows[n]) for n in reversed(rows) if numbers[n] or len(rows) < 3)
     typical = statistics.median_high(numbers.values())
-    data = next(n for n in rows if len(rows[n]) == width and 2 * numbers[n] > typical)
+    data = next((n for n in rows if len(rows[n]) == width and 2 * numbers[n] > typical), None)
+    if data is None:
+        raise InputError(f"{path.name} has no rows of data.")
 
     def fit(n: int) -> tuple[bool, int, int]:
         cells = _cells(sample[n].lstrip().removeprefix("#"), separator)
