@@ -107,12 +107,19 @@ class Run:
         }
         return {key: value for key, value in summary.items() if value is not None}
 
-    def save(self, folder: str | Path, *, overwrite: bool = False, portable: bool = False) -> None:
+    def save(
+        self,
+        folder: str | Path,
+        *,
+        overwrite: bool = False,
+        portable: bool = False,
+        progress: Progress = no_progress,
+    ) -> None:
         """Write the tables, regions, summary and recipe, all or none.
 
         A `portable` recipe names its inputs without a path, for a folder that will be downloaded.
         """
-        write_run(self, Path(folder).expanduser(), overwrite, portable)
+        write_run(self, Path(folder).expanduser(), overwrite, portable, progress)
 
     @cached_property
     def _final_outcomes(self) -> Outcomes | None:

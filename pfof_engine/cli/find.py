@@ -85,7 +85,7 @@ def _deliver(recipe: Recipe, out: Path, overwrite: bool, tune: bool) -> None:
 
     with progress_bar() as progress:
         run = run_recipe(recipe, tune=tune, progress=progress)
-        progress(1, "Writing")
-        run.save(out, overwrite=overwrite)
+        progress(0, "Describing groups")
+        run.save(out, overwrite=overwrite, progress=progress)
     report = run.catalog.report
     say([*(report.lines() if report else ()), *run_lines(run), f"Wrote {out}."])

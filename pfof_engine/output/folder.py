@@ -12,6 +12,7 @@ from pfof_engine.output.recipe import Recipe
 from pfof_engine.output.recipe_file import recipe_text, software
 
 if TYPE_CHECKING:
+    from pfof_engine.parallel import Progress
     from pfof_engine.run import Run
 
 FOOTPRINT = "footprint.moc.fits"
@@ -52,14 +53,14 @@ def claim(folder: Path, recipe: Recipe, overwrite: bool) -> list[Path]:
     return [path for path in stale if not any(path.samefile(i) for i in inputs if i.exists())]
 
 
-def write_run(run: Run, folder: Path, overwrite: bool, portable: bool) -> None:
+def write_run(run: Run, folder: Path, overwrite: bool, portable: bool, progress: Progress) -> None:
     from pfof_engine.output.parts import write_large
     from pfof_engine.output.regions import ds9_regions, write_moc
 
     recipe = run.recipe
     with staged(folder, claim(folder, recipe, overwrite)) as stage:
         for stem, make in zip(_TABLES, (run.group_table, run.member_table), strict=True):
-            write_large(make(), stage / (stem + SUFFIXES[recipe.format]), recipe.format)
+            write_large(make(), stage / (stem + SUFFIXES[recipe.format]), recipe.format, progress)
         write_moc(run.groups.catalog.footprint, stage / FOOTPRINT)
         texts = (
             json_text(run.summary()),

@@ -15,7 +15,7 @@ import numpy as np
 from astropy.table import Column, MaskedColumn, Table
 
 from pfof_engine.output.files import Format, write_table
-from pfof_engine.parallel import checkpoint, chunks
+from pfof_engine.parallel import Progress, checkpoint, chunks, no_progress
 
 JOINABLE: tuple[Format, ...] = ("fits", "parquet", "csv")
 ROWS_AT_ONCE = 1 << 19
@@ -46,12 +46,17 @@ def common_kinds(parts: Iterable[Sequence[Kind]]) -> list[Kind]:
     ]
 
 
-def write_large(table: Table, path: Path, format: Format) -> None:
+def write_large(table: Table, path: Path, format: Format, progress: Progress = no_progress) -> None:
     """Do as `write_table`, without the copies of the whole table that its writers make."""
     if len(table) <= ROWS_AT_ONCE or format not in JOINABLE:
         return write_table(table, path, format)
-    parts = (table[rows] for rows in chunks(len(table), ROWS_AT_ONCE))
-    return write_parts(parts, kinds_of(table), path, format)
+
+    def parts() -> Iterator[Table]:
+        for rows in chunks(len(table), ROWS_AT_ONCE):
+            progress(rows.start / len(table), f"Writing {path.stem}")
+            yield table[rows]
+
+    return write_parts(parts(), kinds_of(table), path, format)
 
 
 def write_parts(parts: Iterable[Table], kinds: Sequence[Kind], path: Path, format: Format) -> None:

@@ -14,6 +14,7 @@ from pfof_engine.catalog.catalog import Catalog
 from pfof_engine.groups.groups import Groups
 from pfof_engine.output import properties
 from pfof_engine.output.background import Excess, count_excess, half_depth
+from pfof_engine.parallel import chunks
 from pfof_engine.scoring.outcomes import Outcome, Outcomes
 
 EDGE_MARGIN = 0.5
@@ -158,7 +159,9 @@ def _surroundings(groups: Groups, context: Context) -> Iterator[_Entry]:
     cut = (circles.z - depth < lowest) | (circles.z + depth > highest)
     yield "near_z_limit", cut, None, "Its cylinder leaves the sample's redshift range"
     margin = np.degrees(EDGE_MARGIN / groups.geometry.distances.transverse(circles.z))
-    near = catalog.footprint.near_edge(circles.ra, circles.dec, np.maximum(circles.radius, margin))
+    reach, near = np.maximum(circles.radius, margin), np.empty(len(groups), bool)
+    for part in chunks(len(groups), 8192):  # the test takes kilobytes for each circle
+        near[part] = catalog.footprint.near_edge(circles.ra[part], circles.dec[part], reach[part])
     yield "near_edge", near, None, f"An edge or hole within its radius or {EDGE_MARGIN} Mpc/h"
 
 

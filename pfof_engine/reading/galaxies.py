@@ -45,6 +45,7 @@ def read_catalog(source: TableLike, options: ReadOptions | None = None, **change
     for path in options.join:
         opened = joined(opened, open_table(path), options.columns)
     table = _read_roles(opened, options)
+    pa.default_memory_pool().release_unused()  # Arrow would keep what the raw columns took
     table = (cut.restore(table) if cut else table).require_rows()
 
     footprint = read_footprint(options.footprint) if options.footprint else None

@@ -99,6 +99,8 @@ class Shards:
                 with blaming(f"column {name} of {self.name}"):
                     cells = pa.concat_arrays([c.cells.cast(self.types[name]) for c in own])
                 columns.append(own[0]._replace(cells=cells))
+                own.clear()
+                pa.default_memory_pool().release_unused()
             return columns
 
         return Source(self.name, list(self.types), load)
