@@ -30,8 +30,8 @@ progress { width: 100%; accent-color: var(--accent); }
 """
 
 
-def html_block(**options: Any) -> Any:
-    return text_block(css=_CSS, **{"margin": (4, 12)} | options)
+def html_block(margin: tuple[int, ...] = (4, 12), **options: Any) -> Any:
+    return text_block(css=_CSS, margin=margin, **options)
 
 
 def paragraphs(lines: Iterable[str], style: str = "") -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pfof_engine.catalog.catalog import Catalog
@@ -48,8 +49,8 @@ def step_of(progress: Progress, k: int, n: int, name: str) -> Progress:
 
 
 def light_cone(options: StudyOptions, **selection: Any) -> Catalog:
-    settings = {"area": options.area, "seed": options.seed, "concentration": options.concentration}
-    return make_mock(MockSettings(**settings | selection))
+    settings = MockSettings(options.area, options.seed, concentration=options.concentration)
+    return make_mock(replace(settings, **selection))
 
 
 def photo_z_mock(options: StudyOptions, progress: Progress, **selection: Any) -> Catalog:

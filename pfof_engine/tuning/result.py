@@ -31,6 +31,8 @@ FLAGS = {
     "keeps it from the false minimum of a few perfect groups.",
     "at_edge": "The optimum lies at the edge of the widest search, so it is a limit and not a "
     "minimum.",
+    "few_real_groups": "The reference holds so few groups that neither the optimum nor its errors "
+    "can be trusted.",
     "p_th_has_no_effect": "The redshifts have no errors, so P_th has no effect.",
     "members_only": "The reference holds almost no field galaxies. It cannot measure purity, and "
     "the lengths tuned on it are too long.",

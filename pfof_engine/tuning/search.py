@@ -144,7 +144,7 @@ class Search:
         b_p = B_P_RANGE
         if first.eligible.any():
             b_p = box(first, low_ground(first, _depth(first) + 2 * self._margin), pad=1)[0]
-        rungs = P_TH_LADDER if self._tries_all else _FIRST_RUNGS
+        rungs: tuple[float, ...] = P_TH_LADDER if self._tries_all else _FIRST_RUNGS
         while untried := [p for p in rungs if p not in surveys]:
             for p_th in untried:
                 progress(0.6 * len(surveys) / len(P_TH_LADDER), f"Trying P_th = {p_th:g}")

@@ -12,7 +12,7 @@ from pfof_engine.scoring.scores import RichnessLimits, Scores, score_fields
 from pfof_engine.tuning import checks
 from pfof_engine.tuning.optimum import TOLERANCE, Optimum
 from pfof_engine.tuning.planes import basin, box, lies_in, low_ground, minima
-from pfof_engine.tuning.regions import resample, scatter, score_errors, sky_regions
+from pfof_engine.tuning.regions import N_REGIONS, resample, scatter, score_errors, sky_regions
 from pfof_engine.tuning.result import Estimate, NearOptimal, Tuning
 from pfof_engine.tuning.search import Found, Search
 from pfof_engine.tuning.sweep import Sweep
@@ -78,6 +78,7 @@ def tune(
         "depth_unknown": useful and shallower is None and bool(shorter),
         "on_boundary": useful and chosen.optimum.on_boundary,
         "at_edge": useful and chosen.at_edge,
+        "few_real_groups": search.n_real < N_REGIONS,
         "p_th_has_no_effect": useful and search.is_exact,
         "members_only": _lacks_field(catalog),
     }
