@@ -24,7 +24,8 @@ from tests.browser.driver import Driver, running_server
 PERIOD = 2.0  # seconds between one visitor's moves
 SLOWDOWN = 5
 LEVEL = 1.1  # memory after all visitors, over memory after the first quarter of them
-POSITIONS = {"b_p": (10, 45), "b_z": (70, 110), "p_th": (10, 60), "sigma": (120, 175)}
+# Stretches of the sliders in which every move changes the scores.
+POSITIONS = {"b_p": (10, 45), "b_z": (80, 115), "p_th": (5, 40), "sigma": (120, 175)}
 COSTLY = "/?area=7&depth=25.8&sigma=0.2&seed={seed}"
 TILES = ("g1_tilde", "p1", "c1", "n_groups")
 
@@ -65,7 +66,7 @@ class Student(Visitor):
             (low, high), now = POSITIONS[name], self.values[widgets[name], "value"]
             sent = time.perf_counter()
             self.set(widgets[name], rng.choice([k for k in range(low, high) if abs(k - now) > 4]))
-            await self.until(lambda sent=sent: self.scored_at > sent or self.says("Nothing links"))
+            await self.until(lambda sent=sent: self.scored_at > sent)
             times.append(time.perf_counter() - sent)
         return times
 

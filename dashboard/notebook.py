@@ -79,6 +79,7 @@ def show(table: Any = None, *, port: int = 0, height: int = 820, **settings: Any
     """
     is_path = isinstance(table, str | Path)
     recipe = Recipe.of(table if is_path else None, **settings)
+    source: Source | None
     if is_path:
         source = Source.read(recipe)
     elif table is not None and not isinstance(table, Catalog):

@@ -83,7 +83,7 @@ class Source:
 
     @classmethod
     def of(cls, name: str, catalog: Catalog, origin: Any = None) -> "Source":
-        halos = catalog.truth and locate_halos(catalog, catalog.truth)
+        halos = None if catalog.truth is None else locate_halos(catalog, catalog.truth)
         return cls(name, catalog, origin, describe_errors(catalog), halos)
 
     @classmethod
@@ -143,9 +143,9 @@ class Run:
     @classmethod
     def of(cls, source: Source, field: Field, limits: RichnessLimits, groups: Groups) -> "Run":
         _ = groups.circles  # cached here, off the page's thread
-        outcomes = field.catalog.truth and judge_groups(
-            groups, min_partner_richness=limits.min_partner_richness
-        )
+        outcomes = None
+        if field.catalog.truth is not None:
+            outcomes = judge_groups(groups, min_partner_richness=limits.min_partner_richness)
         return cls(source, field, limits, groups, outcomes, notices(groups))
 
 

@@ -10,7 +10,7 @@ from dashboard.state.results import Run, Source, mock_source
 from dashboard.state.session import first_guess
 from pfof_engine.groups.finder import regroup
 
-COMPILING = "Compiling the engine. This takes a minute or so, and only the first time."
+COMPILING = "Compiling the engine. Later starts will be much quicker."
 
 
 class _Compiler(event.Listener):

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 from urllib.request import urlopen
+from zipfile import ZipFile
 
 import numpy as np
 import psutil
@@ -22,7 +23,7 @@ from dashboard import network
 from dashboard.link import decode, encode
 from dashboard.state.controls import Controls
 from pfof_engine import InputError, MockSettings, find_groups, make_mock, read_catalog
-from tests.browser.driver import Server, running_server
+from tests.browser.driver import Driver, Server, running_server
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -110,7 +111,7 @@ def test_origins(server, classroom):
     assert not run(admits(server, "pfof.test"))
 
 
-def test_a_student_gets_no_other_session_no_path_and_no_long_work(classroom):
+def test_a_student_gets_no_other_session_no_traceback_and_no_long_work(classroom):
     async def try_things():
         owner, other = await Visitor(classroom.url).open(), Visitor(classroom.url)
         await owner.until(lambda: owner.tiles)
@@ -123,9 +124,24 @@ def test_a_student_gets_no_other_session_no_path_and_no_long_work(classroom):
         owner.set(owner.widget("b_p", "Slider"), {"not": "a number"})
         await owner.until(lambda: owner.errors)
         assert owner.errors[0]["traceback"] is None
-        assert "private-folder" not in str([owner.document, owner.values])
 
     run(try_things())
+
+
+def test_the_lecturers_folder_reaches_neither_the_page_nor_a_download(browser, classroom):
+    app, received = Driver(browser, classroom), []
+    app.page.on("websocket", lambda link: link.on("framereceived", lambda f: received.append(f)))
+    app.open().tab("Data")
+    expect(app.page.get_by_text("This server takes no uploads")).to_be_visible()
+    app.page.get_by_role("button", name="Download", exact=True).click()
+    app.page.get_by_role("button", name="Make the files").click()
+    with app.page.expect_download() as download:
+        app.page.get_by_text("Download groups.zip").click()
+    with ZipFile(download.value.path()) as archive:
+        received += [archive.read(name) for name in archive.namelist()]
+    app.page.close()
+    assert "field.ecsv" in str(received)
+    assert not re.findall(r".{40}private-folder.{40}", str(received))
 
 
 def test_values_are_checked_on_the_server_and_leaving_ends_the_work(server):
