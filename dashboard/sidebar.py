@@ -52,6 +52,18 @@ class Sidebar:
             options=conventions,
             **_WIDE,
         )
+        methods = {"PFOF (the paper's)": "pfof", "Refined": "refined"}
+        method = bound(
+            pn.widgets.RadioButtonGroup,
+            controls,
+            "method",
+            options=methods,
+            css_classes=["method"],
+            **_WIDE,
+        )
+        self._reliability = ValueSlider(
+            controls, "min_reliability", "Reliability ≥", logarithmic=False
+        )
         self._catalog = text_block(margin=(0, 12), css_classes=["catalog"])
         self._mock = pn.Column(
             _row(box("area", "Field size (deg²)", 0.1), box("depth", "Depth, i ≤", 0.1)),
@@ -59,7 +71,8 @@ class Sidebar:
             **_WIDE,
         )
         self.layout = pn.Column(
-            *(slider.layout for slider in (self._b_p, self._b_z, self._p_th, self._sigma)),
+            _row(method),
+            *(s.layout for s in (self._b_p, self._b_z, self._p_th, self._reliability, self._sigma)),
             _heading("Presets"),
             Shortcuts(session).layout,
             _heading("Groups"),
@@ -72,9 +85,17 @@ class Sidebar:
             styles={"flex": "0 0 21.5em", "padding-top": "4px"},
         )
         session.param.watch(lambda event: self._describe(event.new), "run")
+        controls.param.watch(self._show_method, "method")
+        self._show_method()
+
+    def _show_method(self, *events: Any) -> None:
+        refined = self._session.controls.method == "refined"
+        for slider in (self._b_p, self._b_z, self._p_th):
+            slider.layout.visible = not refined
+        self._reliability.layout.visible = refined
 
     def _describe(self, run: Run) -> None:
-        geometry, linking, source = run.field.geometry, run.groups.linking, run.source
+        geometry, linking, source = run.field.geometry, run.linking, run.source
         low, high = run.field.memo.get(
             "s", lambda: np.percentile(geometry.separation[::7], [2, 98])
         )
@@ -86,6 +107,9 @@ class Sidebar:
                 f"{name} = {_length(factor * low)} to {_length(factor * high)} h⁻¹ Mpc"
             )
         self._p_th.set_result(f"Links need P ≥ {linking.p_th:.3g}")
+        if model := getattr(run.groups, "model", None):
+            self._reliability.set_default(model.min_reliability)
+            self._reliability.set_result(f"The model's own cut is {model.min_reliability:.2f}")
         z, depth = run.field.memo.get("typical", lambda: _typical_error(run))
         self._sigma.set_result(f"± {_length(depth)} h⁻¹ Mpc at z = {z:.2g}")
         self._sigma.set_help(_SIGMA_HELP[source.errors.mode])

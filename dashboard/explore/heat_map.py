@@ -130,7 +130,7 @@ class HeatMap:
 
     def _follow_run(self) -> None:
         run = self._session.run
-        linking, field, limits = run.groups.linking, run.field, run.limits
+        linking, field, limits = run.linking, run.field, run.limits
         if self._asked[:1] != (field,):
             self._tuning.cancel()
         if (asked := (field, linking.p_th, limits)) != self._asked:
@@ -149,10 +149,11 @@ class HeatMap:
 
     def _mark_current(self) -> None:
         """Mark the setting in use: off the map, on its edge."""
-        linking, plot = self._session.run.groups.linking, self._plot
+        linking, plot = self._session.run.linking, self._plot
         x = min(max(linking.b_p, plot.x_range.start), plot.x_range.end)
         y = min(max(linking.b_z, plot.y_range.start), plot.y_range.end)
-        self._current.data = {"b_p": [x], "b_z": [y]}
+        in_use = not self._session.run.is_refined
+        self._current.data = {"b_p": [x] * in_use, "b_z": [y] * in_use}
 
     def _draw(self) -> None:
         grid, name = self._grid, self._controls.heat_score
@@ -173,7 +174,7 @@ class HeatMap:
             low=float(finite.min(initial=0.99)),
             high=float(finite.max(initial=0.01)),
         )
-        self._card.title.text = f"<h3>Map of {SCORE_LABELS[name]}</h3>"
+        self._card.title.text = f"<h3>PFOF's {SCORE_LABELS[name]}</h3>"
         self._lines.data = _contours(grid, values)
         barred = ~grid.eligible[:, :, 0].T
         self._barred.data = {"b_p": b_p[barred], "b_z": b_z[barred]}

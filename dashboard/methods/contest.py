@@ -5,8 +5,8 @@ from typing import NamedTuple
 import pandas as pd
 import param
 
-from dashboard.methods.learning import refined_groups
 from dashboard.parts.view import View
+from dashboard.state.learning import refined_groups
 from dashboard.state.results import Run
 from pfof_engine import judge_groups
 from pfof_engine.groups.finder import regroup

@@ -7,12 +7,12 @@ import panel as pn
 from dashboard.inspect.comparison import ComparisonPanel
 from dashboard.methods.charts import PFOF, REFINED, CalibrationCard, TradeOffCard
 from dashboard.methods.contest import Contest, Standing
-from dashboard.methods.learning import training_mock
 from dashboard.methods.twins import Twins
 from dashboard.parts.cards import NO_TRUTH, Card, fade_while_stale
 from dashboard.parts.inputs import bound
 from dashboard.parts.text import number, plain, text_block
 from dashboard.parts.view import View
+from dashboard.state.learning import training_mock
 from dashboard.state.session import Session
 
 _COLUMNS = {

@@ -68,7 +68,7 @@ class ValueSlider:
             margin=(5, 12),
             **wide,
         )
-        self._showing = False
+        self._showing, self._default = False, 0.0
         self._show()
         owner.param.watch(self._show, name)
         self._slider.param.watch(self._on_slide, "value")
@@ -81,6 +81,11 @@ class ValueSlider:
 
     def set_result(self, text: str) -> None:
         self._result.text = f"<div class=small>{plain(text)}</div>"
+
+    def set_default(self, value: float) -> None:
+        """Say what to show while the parameter is None."""
+        self._default = value
+        self._show()
 
     def set_enabled(self, enabled: bool) -> None:
         self._slider.disabled = self._box.disabled = not enabled
@@ -99,6 +104,7 @@ class ValueSlider:
 
     def _show(self, *events: Any) -> None:
         value, self._showing = getattr(self._owner, self._name), True
+        value = self._default if value is None else value
         try:
             self._box.value = f"{value:.6g}"
             if self._value_at(self._slider.value) != value:  # leave a handle in the hand alone

@@ -33,7 +33,13 @@ class Controls(param.Parameterized):
     min_richness = param.Integer(MIN_RICHNESS, bounds=(2, 100))
     small_partners = param.Boolean(False, doc="A counted group's partner may have only 2 members.")
     method = param.Selector(default="pfof", objects=["pfof", "refined"])
-    min_reliability = param.Number(None, bounds=(0, 1), doc="None for the refined model's own cut.")
+    min_reliability = param.Number(  # None for the refined model's own cut
+        None,
+        bounds=(0, 1),
+        softbounds=(0, 1),
+        doc="The refined finder fits halo profiles, and is not the paper's method. It keeps the "
+        "groups that are at least this likely to be real.",
+    )
 
     area = param.Number(_MOCK.area, bounds=(0.1, 7))
     depth = param.Number(_MOCK.mag_limit, bounds=(20, 25.8))
@@ -65,5 +71,5 @@ class Controls(param.Parameterized):
         )
 
     def set_linking(self, linking: Linking) -> None:
-        """Move the three sliders at once, to exactly these values."""
-        self.param.update(b_p=linking.b_p, b_z=linking.b_z, p_th=linking.p_th)
+        """Run the paper's method, with the three sliders at exactly these values."""
+        self.param.update(b_p=linking.b_p, b_z=linking.b_z, p_th=linking.p_th, method="pfof")

@@ -14,7 +14,16 @@ from weakref import WeakValueDictionary
 from cachetools import LRUCache, cached
 
 from dashboard.state.workers import stand_by
-from pfof_engine import Catalog, Groups, MockSettings, Sweep, judge_groups, make_mock, sweep
+from pfof_engine import (
+    Catalog,
+    Groups,
+    Linking,
+    MockSettings,
+    Sweep,
+    judge_groups,
+    make_mock,
+    sweep,
+)
 from pfof_engine.geometry.geometry import Geometry, measure
 from pfof_engine.groups.notices import notices
 from pfof_engine.mock.sigma import Errors, describe_errors, with_sigma
@@ -135,18 +144,27 @@ class Run:
     source: Source
     field: Field
     limits: RichnessLimits
+    linking: Linking
+    """The sliders' setting, which the refined method does not use."""
     groups: Groups
     outcomes: Outcomes | None
     """None without truth."""
     notices: list[str]
 
     @classmethod
-    def of(cls, source: Source, field: Field, limits: RichnessLimits, groups: Groups) -> "Run":
+    def of(
+        cls, source: Source, field: Field, limits: RichnessLimits, linking: Linking, groups: Groups
+    ) -> "Run":
         _ = groups.circles  # cached here, off the page's thread
         outcomes = None
         if field.catalog.truth is not None:
             outcomes = judge_groups(groups, min_partner_richness=limits.min_partner_richness)
-        return cls(source, field, limits, groups, outcomes, notices(groups))
+        said = notices(groups) if groups.linking == linking else []
+        return cls(source, field, limits, linking, groups, outcomes, said)
+
+    @property
+    def is_refined(self) -> bool:
+        return self.groups.linking != self.linking
 
 
 def mock_source(settings: MockSettings) -> Source:

@@ -11,7 +11,7 @@ from dashboard.state.policy import Policy
 from dashboard.state.results import Run, Source, mock_source
 from dashboard.state.tasks import Lane, Task
 from dashboard.state.workers import Account
-from pfof_engine import Linking
+from pfof_engine import Groups, Linking
 from pfof_engine.groups.finder import regroup
 from pfof_engine.output.recipe import Recipe
 from pfof_engine.tuning.axes import b_z_for_reach
@@ -77,7 +77,9 @@ class Session(param.Parameterized):
             small_partners=(recipe.min_partner_richness or recipe.min_richness)
             < recipe.min_richness,
         )
-        if "l_p" in recipe.parameters:
+        if recipe.method == "refined":
+            self.controls.param.update(method="refined", min_reliability=recipe.min_reliability)
+        elif "l_p" in recipe.parameters:
             self.message = (
                 "The sliders set scaled lengths, so the recipe's fixed ones are not used."
             )
@@ -92,18 +94,20 @@ class Session(param.Parameterized):
         if not self._started:
             return
         controls, own = self.controls, self.source
-        mock, sigma, linking, limits = (
-            controls.mock,
-            controls.sigma,
-            controls.linking,
-            controls.limits,
-        )
+        mock, sigma, limits = controls.mock, controls.sigma, controls.limits
+        linking, method, cut = controls.linking, controls.method, controls.min_reliability
 
         def work() -> Run:
             source = own or mock_source(mock)
             field = source.at(sigma, mock.seed)
-            groups = regroup(field.geometry, linking, limits.min_richness)
-            return Run.of(source, field, limits, groups)
+            groups: Groups
+            if method == "refined":
+                from dashboard.state.learning import refined_groups
+
+                groups = refined_groups(source, field, limits).cut(cut)
+            else:
+                groups = regroup(field.geometry, linking, limits.min_richness)
+            return Run.of(source, field, limits, linking, groups)
 
         self.finding.submit(work, self._show)
 
