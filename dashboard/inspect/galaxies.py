@@ -225,7 +225,9 @@ class LineOfSightCard:
             return
         own = _own(glance)
         role, part = own["role"].to_numpy(), own["part"].to_numpy()
-        own = own.iloc[np.lexsort((own["z"], part, part < 0, role == "interloper"))]
+        own = own.iloc[
+            np.lexsort((own["z"], part, part < 0, role == "interloper", role == "uncovered"))
+        ]
         self._rows, columns = own["row"].to_numpy(), _columns(own, "true_z")
         z, z_err = columns["z"], columns["z_err"]
         self._source.data = columns | {

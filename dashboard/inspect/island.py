@@ -25,3 +25,11 @@ class Island(pn.Column):
             elements=[super()._get_model(*arguments, **options)], styles=_FILL | {"width": "100%"}
         )
         return Column(children=[pane], sizing_mode=self.sizing_mode, styles=self._outer)
+
+    def _cleanup(self, root: Any = None) -> None:
+        # Panel strips plots of their callbacks when their tab closes, but these will be back.
+        plots = [pane.object for pane in self.select(pn.pane.Bokeh)]
+        kept = [(plot, plot._callbacks, plot._event_callbacks) for plot in plots]
+        super()._cleanup(root)
+        for plot, *callbacks in kept:
+            plot._callbacks, plot._event_callbacks = callbacks

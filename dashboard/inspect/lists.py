@@ -68,9 +68,7 @@ class WorstLists:
             if choice == "unstable" and stability is None:
                 is_coming = follows_link_rule(run.groups)
                 status = "Working out stability…" if is_coming else "For the paper's method only."
-            self._list.show(FAILURES.get(choice, "found"), frame, status)
-            if select_first or self._session.selection is None:
-                self._list.table.highlight(None)
-                self._list.table.step(1)
+            is_wanted = select_first or self._session.selection is None
+            self._list.show(FAILURES.get(choice, "found"), frame, status, is_wanted)
 
         self.task.submit(lambda: _rows(run, choice, stability), done)

@@ -80,8 +80,7 @@ class PairPlot:
         x = np.linspace(-pair.window, pair.window, 0 if pair.difference.is_exact else 101)
         self._area.data = {"x": x, "y": np.interp(x, *pair.difference, left=0, right=0)}
         keys = [
-            f"{key('━', tint, f'z{digit} = {z:.4f}')} "
-            f"<span class=muted>(galaxy {escape(name)})</span>"
+            f"{key('━', tint, f'z{digit} = {z:.4f}')} <span class=muted>(id {escape(name)})</span>"
             for tint, digit, z, name in zip((_FIRST, _SECOND), "₁₂", pair.z, pair.ids, strict=True)
         ]
         window = key("▮", _WINDOW, f"window ±{pair.window:.3g}; P is the filled area")
@@ -103,8 +102,11 @@ class PairCard:
 
     def _draw(self, *events: Any) -> None:
         focus, title = self._focus, "Pair"
+        if focus.glance is None:
+            self.card.title.text = f"<h3>{title}</h3>"
+            return
         # Until the next group's deciding link is known, the last pair stays.
-        if focus.glance is None or (focus.study is focus.pair is focus.picked is None):
+        if focus.study is None and focus.pair is None and focus.picked is None:
             return
         groups = focus.glance.case.groups
         if focus.picked is not None:

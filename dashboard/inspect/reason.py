@@ -19,6 +19,7 @@ _GONE = (
     "The selected found group does not exist at this setting. Move the sliders back, choose a row "
     "of the list, or click a circle on the sky map."
 )
+_DISABLED = ".bk-btn[disabled] { opacity: 0.3 !important; }"
 
 
 def _label(reason: Reason) -> str:
@@ -39,7 +40,9 @@ class _Line:
         self._text = text_block(align="center", styles={"flex": "1 1 0", "min-width": "0"})
         size = {"margin": (1, 0, 1, 6), "align": "center", "disabled": True}
         self._show = pn.widgets.Button(label=show, **size)
-        self._apply = pn.widgets.Button(label=apply or "", color="primary", width=84, **size)
+        self._apply = pn.widgets.Button(
+            label=apply or "", color="primary", width=84, stylesheets=[_DISABLED], **size
+        )
         self._show.on_click(self._show_pair)
         self._apply.on_click(self._apply_setting)
         buttons = [self._show, self._apply] if apply else [self._show]
@@ -111,7 +114,10 @@ class ReasonCard:
         if case.outcomes is not None:
             style = f"border-bottom:3px solid {OUTCOME_COLOURS[case.outcome]}"
             badge = f": <span class=verdict style='{style}'>{case.verdict}</span>"
-        facts = f"{len(case.members):,} members, z = {case.circle.z:.3f}"
+        z = case.circle.z
+        if case.kind == "real" and case.groups is self._session.run.groups:
+            z = self._session.run.source.halos.circles.z[case.place(case.id)]  # the true one
+        facts = f"{len(case.members):,} members, z = {z:.3f}"
         self.card.title.text = (
             f"<h3>{case.name.capitalize()}{badge} &nbsp; "
             f"<span class='small muted' style='font-weight:400'>{facts}</span></h3>"

@@ -115,10 +115,15 @@ class GroupList:
         self.layout = self.table.layout
         view.follow(self._highlight, "selection")
 
-    def show(self, kind: Kind, frame: pd.DataFrame, status: str) -> None:
+    def show(
+        self, kind: Kind, frame: pd.DataFrame, status: str, select_first: bool = False
+    ) -> None:
         self._kind, self._ids, self._run = kind, frame["id"].to_numpy(), self._session.run
         self.table.show(frame, status)
-        self._highlight()
+        # New rows clear the browser's highlight, so the next one must travel in a later message.
+        self._session.courier.send(
+            (lambda: self.table.step(1)) if select_first else self._highlight
+        )
 
     def _select(self, place: int) -> None:
         run = self._session.run

@@ -86,6 +86,7 @@ def test_the_buttons_split_and_join_and_the_pin_shows_it(view):
 
     page.locator(".failure select").select_option(index=1)
     expect(title(view)).to_contain_text("Real group")
+    expect(page.locator(".worst .tabulator-selected")).to_have_count(1)
     for row in range(7):
         choose(view, "worst", row, "Real")
         if "They join" in page.locator(".along-b_p .small").inner_text():
@@ -114,6 +115,11 @@ def test_without_truth_pairs_stability_and_marks_work(visit, tmp_path):
         choose(view, "worst", 6, "Found")
         expect(page.locator(".summary")).to_contain_text("Stability")
         expect(page.locator(".flow")).to_contain_text("needs real groups")
+        view.tab("Explore")  # plots must still take clicks after their tab was closed
+        expect(page.locator(".scoreboard")).to_be_visible()
+        view.tab("Inspect")
+        expect(page.locator(".close-up .caption")).to_contain_text("members")
+        view.until(lambda: view.model("close-up", "Bokeh.index.find_one(m)?.has_finished()"))
 
         east, north, names = (view.column("close-up galaxies", c) for c in ("east", "north", "id"))
         ends = np.argsort(east)[[0, -1]]
@@ -121,7 +127,7 @@ def test_without_truth_pairs_stability_and_marks_work(visit, tmp_path):
         expect(page.locator(".pair .tests")).to_contain_text("click a second")
         page.wait_for_timeout(350)  # or it would be a double click
         view.click("close-up", east[ends[1]], north[ends[1]])
-        expect(page.locator(".pair .tests")).to_contain_text(f"galaxy {names[ends[1]]}")
+        expect(page.locator(".pair .tests")).to_contain_text(f"id {names[ends[1]]}")
         expect(page.locator(".pair .tests")).to_contain_text("Sky fails")
 
         x0, y0, x1, y1 = (
