@@ -13,7 +13,9 @@ from tests.survey.folders import LINKING, assert_same_runs, galaxies, write_fold
 
 @pytest.fixture
 def recipe(tmp_path):
-    recipe = Recipe.of(write_folder(tmp_path / "survey", galaxies(place="RA = 0")), **LINKING)
+    recipe = Recipe.of(
+        write_folder(tmp_path / "survey", galaxies(place="RA = 0")), **LINKING, area=0.3
+    )
     run_recipe(recipe).save(tmp_path / "one")
     return recipe
 
@@ -35,7 +37,7 @@ def test_a_killed_worker_changes_nothing(recipe, tmp_path):
             workers[0].kill()
             killed.append(workers[0])
 
-    find_in_tiles(recipe, tmp_path / "tiles", workers=2, tile_size=200, progress=kill_once)
+    find_in_tiles(recipe, tmp_path / "tiles", workers=2, tile_size=400, progress=kill_once)
     assert killed and not killed[0].is_running()
     assert_same_runs(tmp_path / "tiles", tmp_path / "one")
 

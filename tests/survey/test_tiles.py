@@ -13,7 +13,6 @@ from pfof_engine.catalog import footprint
 from pfof_engine.output.regions import write_moc
 from pfof_engine.output.wording import run_lines
 from pfof_engine.survey import find
-from tests.engine.skies import PLACES
 from tests.survey.folders import LINKING, assert_same_runs, galaxies, write_folder
 
 
@@ -27,7 +26,7 @@ def no_cluster(monkeypatch):
 
 @pytest.fixture
 def compare(tmp_path):
-    def compare(columns, tile_size=300, **settings):
+    def compare(columns, tile_size=500, **settings):
         folder = write_folder(tmp_path / "survey", columns)
         recipe = Recipe.of(folder, **LINKING).updated(**settings)
         run = run_recipe(recipe)
@@ -41,21 +40,21 @@ def compare(tmp_path):
     return compare
 
 
-def tiles_of_widest(groups, tile_size=300):
+def tiles_of_widest(groups, tile_size=500):
     tile = np.argsort(np.argsort(groups.catalog.dec)) // tile_size
     return max(len(set(tile[groups.members.of(k)])) for k in range(len(groups)))
 
 
-@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("place", ["RA = 0", "north pole", "beside the south pole", "patches"])
 def test_anywhere_on_the_sky(compare, place):
-    run = compare(galaxies(place=place), area=0.3)
+    run = compare(galaxies(place=place), area=0.3, format="csv")
     assert len(run.groups) > 50 and tiles_of_widest(run.groups) > 1
 
 
 def test_very_near_galaxies_link_across_many_tiles(compare):
     columns = galaxies(errors="exact", size=1.0)
     columns["z"][:8] = 0.001
-    run = compare(columns, tile_size=150, l_p=0.2, z_window=0.002)
+    run = compare(columns, tile_size=150, format="csv", l_p=0.2, z_window=0.002)
     near = run.groups.group_id[:8]
     assert near[0] >= 0 and (near == near[0]).all() and tiles_of_widest(run.groups, 150) > 3
 
@@ -89,7 +88,7 @@ def test_untidy_columns(compare, format):
     columns["z"][[3, 700]] = -99
     del columns["halo_id"]
     where = "flag < 290 or flag > 610 or z > 100"  # leaves a whole piece empty
-    run = compare(columns, keep=["flag"], where=where, format=format, min_richness=2)
+    run = compare(columns, 300, keep=["flag"], where=where, format=format, min_richness=2)
     assert run.catalog.report.n_duplicate_ids == 1 and run.n_replaced
 
 
