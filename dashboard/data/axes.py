@@ -21,4 +21,4 @@ def set_range(axis: Range1d, start: float, end: float) -> None:
 
 
 def from_zero(axis: Range1d, values: ArrayLike) -> None:
-    set_range(axis, 0, 1.05 * float(np.nanmax(values, initial=0)) or 1)
+    set_range(axis, 0, 1.05 * float(np.fmax.reduce(values, initial=0.0)) or 1)

@@ -13,6 +13,7 @@ from dashboard.data.axes import BLUE, GREY, from_zero, labelled_plot, set_range
 from dashboard.data.forms import NATURAL, Form, Status, TableForm, attempt, form_card
 from dashboard.data.shelf import Shelf
 from dashboard.parts.cards import Card, fade_while_stale
+from dashboard.parts.text import text_block
 from dashboard.parts.view import View
 from dashboard.sky.sky_map import SkyMap
 from pfof_engine import InputError, match_clusters, read_clusters
@@ -163,13 +164,15 @@ class ClusterSkyMap(SkyMap):
         rings = plot.ellipse(*_RING_COLUMNS[:4], source=self._rings, **look)
         tips = [("cluster", "@id"), ("z", "@z{0.000}"), ("status", "@status")]
         plot.add_tools(HoverTool(renderers=[rings], tooltips=tips, visible=False))
+        self._key = text_block(margin=(0, 10, 4, 10), styles={"min-height": "1.3em"})
+        self.layout.append(self._key)
         panel.param.watch(lambda event: self._session.run and self._draw_groups(), "match")
 
     def _draw_groups(self) -> None:
         super()._draw_groups()
         match: Match | None = self._panel.match
         if match is None:
-            self._rings.data = {name: [] for name in _RING_COLUMNS}
+            self._rings.data, self._key.text = {name: [] for name in _RING_COLUMNS}, ""
             return
         clusters: Clusters = match.clusters
         chart, (low, high) = self._survey.chart, self._controls.z_slice or (0, np.inf)
@@ -193,7 +196,7 @@ class ClusterSkyMap(SkyMap):
             for word, colour in STATUS_COLOURS.items()
             if word in status
         )
-        self._caption.text += f"<div class=small>Clusters, at R200: {key or 'none in view'}</div>"
+        self._key.text = f"<div class=small>R200: {key or 'none in view'}</div>"
 
 
 def _names(path: str | None) -> list[str]:

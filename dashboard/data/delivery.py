@@ -202,7 +202,7 @@ class _Order(NamedTuple):
         if self.tuning is not None and self.tuning.linking == run.groups.linking:
             run = replace(run, tuning=self.tuning)
         progress(0.9, "Writing")
-        run.save(folder, overwrite=overwrite, portable=portable)
+        run.save(folder, overwrite=overwrite, portable=portable, progress=progress)
         lines = run_lines(run)
         if self.matcher is not None:
             try:

@@ -61,7 +61,8 @@ class Status:
     def refuse(self, error: InputError, redact: Callable[[str], str]) -> None:
         self.warn(redact(str(error)))
         if isinstance(error, Question) and error.candidates and self._answer:
-            options = {"Choose…": _AUTOMATIC} | {name: name for name in error.candidates}
+            what = f"the column for {error.role}" if isinstance(error, ColumnQuestion) else "one"
+            options = {f"Choose {what}…": _AUTOMATIC} | {name: name for name in error.candidates}
             if isinstance(error, ColumnQuestion):
                 options["(none)"] = _NONE
             self._choice.param.update(options=options, value=_AUTOMATIC, visible=True)

@@ -88,13 +88,15 @@ class GoTo:
 
         fill = transform("delta_z", self._delta_z)
         others = mark("others", "other galaxies", size=3.5, color=GREY, alpha=0.6, line_width=0)
-        members = mark("members", "members", size=9, fill_color=fill, line_color=GREY)
+        # A legend cannot draw the key of a glyph whose colours are a column, while that is empty.
+        plot.scatter("east", "north", source=sources["members"], size=9, color=fill)
+        members = mark("members", "members", size=9, fill_alpha=0, line_color=GREY)
         hollow = {"fill_alpha": 0, "line_width": 1.5}
         mark("spectroscopic", "spectroscopic", marker="square", size=13, color=ORANGE, **hollow)
         self._star = mark("brightest", "brightest member", marker="star", size=26, **hollow)
         self._circle = ring("megaparsec", "1 h⁻¹ Mpc, comoving", line_width=1.5)
         ring("r200", "R200", line_dash="dashed", color=STATUS_COLOURS["matched"], width=2)
-        plot.legend.update(orientation="horizontal", click_policy="hide", padding=2, margin=2)
+        plot.legend.update(orientation="horizontal", padding=2, margin=2)
         self._legend = plot.legend[0]
         self._legend.spacing = 12
         self._hide_empty_keys()

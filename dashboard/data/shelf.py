@@ -21,7 +21,7 @@ _CHUNK = 4 * 2**20
 _LIMIT = f"{MAX_UPLOAD // 10**6} MB"
 _DROPPER_CSS = """
 :host { --panel-surface-color: var(--page); --panel-on-surface-color: var(--ink); }
-.bk-input.filepond--root { margin: 0; padding: 0; flex: none; font-size: 1em; }
+.bk-input.filepond--root { margin: 0; padding: 0 !important; min-height: 0 !important; flex: none; }
 """
 # The forms list what has arrived, so the widget need keep only what is under way or refused.
 _FORGET_ARRIVED = """
