@@ -37,7 +37,9 @@ def test_every_answer_follows_the_run(visit, server):
 
     tiles = {3: "n_broken", 4: "n_swallowed", 5: "g1_tilde", 6: "g1_tilde", 7: "n_groups"}
     for number, tile in tiles.items():
+        typed = app.box("b_p").input_value()
         lesson(app, number)
+        expect(app.box("b_p")).not_to_have_value(typed)  # the lesson's starting point has come
         expect(answer(app)).to_be_hidden()
         app.type("b_p", b_p := 0.03 + number / 1000)
         button(app, "Answer").click()
