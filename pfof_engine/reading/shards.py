@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -92,6 +93,7 @@ class Shards:
         last = max(int(np.searchsorted(self.first_row, min(rows.stop, len(self)))), first + 1)
 
         def load(names: Sequence[str]) -> list[Column]:
+            _require_memory(min(rows.stop, len(self)) - rows.start, len(names), self.name)
             parts = [self._file(k, rows).load(names) for k in range(first, last)]
             columns = []
             for name in names:  # each column's parts are freed once they are joined
@@ -110,6 +112,17 @@ class Shards:
         with blaming(path.name):
             read = partial(_read_rows, path, rows.start - offset, rows.stop - offset)
             return from_arrow(path.name, pq.read_schema(path), read)
+
+
+def _require_memory(n_rows: int, n_columns: int, name: str) -> None:
+    """Refuse at once what the system would kill later. A cell is held raw and converted."""
+    if hasattr(os, "sysconf"):
+        memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+        if 16 * n_rows * n_columns > memory:
+            raise InputError(
+                f"The {n_rows:,} rows of {name} do not fit in {memory / 1e9:.0f} GB. Cut a field "
+                "with --cone, or run pfof find with --workers."
+            )
 
 
 def _plain(kind: pa.DataType) -> pa.DataType:

@@ -47,6 +47,13 @@ def test_files_that_do_not_fit_are_named(tmp_path):
         read_catalog(tmp_path)
 
 
+def test_a_folder_beyond_memory_is_refused(tmp_path, monkeypatch):
+    write_folder(tmp_path, galaxies())
+    monkeypatch.setattr("os.sysconf", lambda name: 100, raising=False)
+    with pytest.raises(InputError, match=r"--cone, or .* --workers"):
+        read_catalog(tmp_path)
+
+
 def test_a_recipe_guards_its_folder(tmp_path):
     folder = write_folder(tmp_path / "survey", galaxies())
     run = run_recipe(Recipe.of(folder, **LINKING, area=1, format="parquet"))
