@@ -1,6 +1,6 @@
 """The refined finder against PFOF at its own optimum: the figures of docs/refined.md.
 
-    python -m benchmarks.refined_quality [--data FOLDER]
+    python -m benchmarks.refined_quality [--data FOLDER | --speed]
 
 FOLDER holds the public catalogs, in cosmos/ and eco/. Seeds from 1000 are kept for this script:
 develop the method on others.
@@ -8,6 +8,7 @@ develop the method on others.
 
 import argparse
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -62,7 +63,7 @@ def pfof_optimum(catalog):
 
 
 def on_mocks():
-    gains, probabilities, times = [], [], []
+    gains, probabilities = [], []
     for concentration in (DEFAULT_CONCENTRATION, 1):
         settings = [replace(s, concentration=concentration) for s in (TRAINING, TEST)]
         mocks = {s.seed: make_mock(s) for s in settings}
@@ -78,8 +79,6 @@ def on_mocks():
                 refined = region_counts(judge_groups(groups), region)
                 gains.append([*case, f"{target:.0%}", *contrast(pfof, refined)])
                 probabilities.append([*case, *map(miscalibration, calibrations(groups))])
-                if magnitudes and concentration == DEFAULT_CONCENTRATION:
-                    times.append([sigma, *timing(test, setting, model)])
     case = ["concentration", "σ", "magnitudes"]
     report("On a mock that the model has not seen", [*case, "target", *CONTRAST], gains)
     report(
@@ -87,13 +86,19 @@ def on_mocks():
         [*case, "reliability", "membership"],
         probabilities,
     )
-    report("One run", ["σ", "PFOF", "refined", "ratio"], times)
 
 
-def timing(catalog, setting, model):
-    pfof = seconds(lambda: find_groups(catalog, **setting), repeats=3)
-    refined = seconds(lambda: find_refined(catalog, model), repeats=3, warm=False)
-    return duration(pfof), duration(refined), f"{refined / pfof:.1f}"
+def speed():
+    small, large = make_mock(MockSettings(area=1)), make_mock(MockSettings(area=7, seed=1))
+    rows = []
+    for sigma in TARGETS:
+        training, field = simulate_photo_z(small, sigma), simulate_photo_z(large, sigma)
+        setting, model = pfof_optimum(training)[1].optimum.linking.named, fit_refined(training)
+        fit = seconds(partial(fit_refined, training), repeats=1, warm=False)
+        pfof = seconds(partial(find_groups, field, **setting))
+        refined = seconds(partial(find_refined, field, model), repeats=3)
+        rows.append([sigma, *map(duration, (fit, pfof, refined)), f"{refined / pfof:.1f}"])
+    report("Time", ["σ", "fit, 1 deg²", "PFOF, 7 deg²", "refined, 7 deg²", "ratio"], rows)
 
 
 def on_public_data(folder):
@@ -134,5 +139,11 @@ if __name__ == "__main__":
     parser.add_argument(
         "--data", type=Path, help="score the public catalogs in this folder instead"
     )
-    folder = parser.parse_args().data
-    on_public_data(folder) if folder else on_mocks()
+    parser.add_argument("--speed", action="store_true", help="time both methods instead")
+    given = parser.parse_args()
+    if given.data:
+        on_public_data(given.data)
+    elif given.speed:
+        speed()
+    else:
+        on_mocks()

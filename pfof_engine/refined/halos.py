@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pfof_engine.arrays import Floats, Ints
-from pfof_engine.jit import inline, kernel
+from pfof_engine.jit import inline, kernel, summing_kernel
 from pfof_engine.parallel import checkpoint, chunks, parallel_map
 from pfof_engine.refined.sample import STEPS_PER_ROOT_Z, Sample
 from pfof_engine.refined.zones import cone
@@ -22,6 +22,7 @@ from pfof_engine.refined.zones import cone
 REDSHIFT, GAIN, SATELLITES, CONTESTED, CENTRE_FREE = range(5)
 
 _MIN_SATELLITES = 3.0
+_MIN_SCALE = (1 + _MIN_SATELLITES) ** (1 / 3)
 _N_ITERATIONS = 5
 _SEED_REACH = 0.55  # of the smallest halo's radius
 _SEED_MARGIN, _MIN_SEED = 0.5, 0.5
@@ -55,13 +56,18 @@ class Halos(NamedTuple):
 
 
 class _Neighbours(NamedTuple):
+    """Copied side by side, so that the loops over them use vector instructions."""
+
     position: Ints
     squared: Floats
+    z: Floats
+    variance: Floats
+    density: Floats
     claim: Floats
 
     @classmethod
     def room_for(cls, count: int) -> "_Neighbours":
-        return cls(np.empty(count, np.int32), np.empty(count), np.empty(count))
+        return cls(np.empty(count, np.int32), *np.empty((5, count)))
 
 
 def fit_halos(sample: Sample, template: Template) -> Halos:
@@ -88,34 +94,41 @@ def fit_halos(sample: Sample, template: Template) -> Halos:
     return Halos(seeds[accepted], fits[accepted], number[host], share)
 
 
-@inline
-def _size(sample: Sample, template: Template, z: float, satellites: float) -> tuple[float, float]:
+@kernel
+def _size(
+    angle: Floats, window: Floats, limit: float, template: Template, z: float, satellites: float
+) -> tuple[float, float]:
     """Return a halo's radius in degrees, and the variance of its members' true redshifts."""
-    step = min(int(math.sqrt(z) * STEPS_PER_ROOT_Z), len(sample.angle) - 1)
-    scale = (1 + satellites) ** (1 / 3)
-    radius = min(template.radius * scale * sample.angle[step], sample.max_radius)
-    return radius, (template.dispersion * scale * sample.window[step]) ** 2
+    step = min(int(math.sqrt(z) * STEPS_PER_ROOT_Z), len(angle) - 1)
+    scale = _MIN_SCALE if satellites == _MIN_SATELLITES else (1 + satellites) ** (1 / 3)
+    radius = min(template.radius * scale * angle[step], limit)
+    return radius, (template.dispersion * scale * window[step]) ** 2
 
 
 @inline
 def _search(
-    sample: Sample, centre: int, radius: float, z: float, motion: float, near: _Neighbours
+    sample: Sample,
+    density: Floats,
+    centre: int,
+    radius: float,
+    z: float,
+    motion: float,
+    near: _Neighbours,
 ) -> int:
     """Put the galaxies that might belong to a halo into `near`; return how many."""
-    position, squared, _ = near
+    position, squared, near_z, near_variance, near_density, _ = near
     redshift, variance = sample.z, sample.variance
-    n = cone(sample.zones, centre, radius, position, squared)
-    if len(sample.curves):  # a second peak may lie anywhere
-        return n
-    kept, leeway = 0, variance[centre] + 2 * motion
-    for k in range(n):
-        j = np.uint32(position[k])
-        position[kept], squared[kept] = j, squared[k]
+    # A curve's second peak may lie anywhere.
+    kept, leeway = 0, math.inf if len(sample.curves) else variance[centre] + 2 * motion
+    for k in range(cone(sample.zones, centre, radius, position, squared)):
+        j, at = np.uint32(position[k]), np.uint32(kept)
+        position[at], squared[at], near_density[at] = j, squared[k], density[j]
+        near_z[at], near_variance[at] = redshift[j], variance[j]
         kept += (redshift[j] - z) ** 2 < _MAX_SIGMAS**2 * (variance[j] + leeway)
     return kept
 
 
-@kernel
+@inline
 def _tabulated(sample: Sample, j: int, z: float, blur: float) -> float:
     """Return a galaxy's curve at `z`, smoothed over the variance `blur` at three points."""
     row, total = sample.zones.row[j], 0.0
@@ -128,31 +141,33 @@ def _tabulated(sample: Sample, j: int, z: float, blur: float) -> float:
     return total / sample.z_step
 
 
-@inline
+@kernel
+def _student(offset: float, variance: float) -> float:
+    return _T_NORM / (math.sqrt(variance) * (1 + offset**2 / (15 * variance)) ** 8)
+
+
+@kernel
 def _claim(
-    sample: Sample,
-    core: float,
-    radius: float,
-    z: float,
-    blur: float,
-    satellites: float,
-    near: _Neighbours,
-    n: int,
+    core: float, radius: float, z: float, blur: float, satellites: float, near: _Neighbours, n: int
 ) -> None:
     """Find f at each neighbour: a cored r⁻² profile that ends at `radius`, times Student's t."""
-    position, squared, claim = near
-    redshift, variance, has_curves = sample.z, sample.variance, len(sample.curves) > 0
+    _, squared, redshift, variance, _, claim = near
     core_squared = (core * radius) ** 2
     at_edge = 1 / (radius**2 + core_squared)
-    amplitude = satellites / (math.pi * (math.log1p(1 / core**2) - 1 / (1 + core**2)))
+    amplitude = satellites / (math.pi * (math.log(1 + 1 / core**2) - 1 / (1 + core**2)))
     for k in range(n):
-        j = np.uint32(position[k])
-        spread = variance[j] + blur
-        agreement = _T_NORM / math.sqrt(spread) / (1 + (redshift[j] - z) ** 2 / (15 * spread)) ** 8
-        claim[k] = amplitude * max(1 / (squared[k] + core_squared) - at_edge, 0.0)
-        if has_curves and variance[j] > 0 and claim[k] > 0:
-            agreement = _tabulated(sample, position[k], z, blur)
-        claim[k] *= agreement
+        profile = max(1 / (squared[k] + core_squared) - at_edge, 0.0)
+        claim[k] = amplitude * profile * _student(redshift[k] - z, variance[k] + blur)
+
+
+@kernel
+def _use_curves(sample: Sample, z: float, blur: float, near: _Neighbours, n: int) -> None:
+    """Put each neighbour's tabulated p(z) in the place of Student's t, unless its z is exact."""
+    position, _, redshift, variance, _, claim = near
+    for k in range(n):
+        if variance[k] > 0 and claim[k] > 0:
+            claim[k] /= _student(redshift[k] - z, variance[k] + blur)
+            claim[k] *= _tabulated(sample, position[k], z, blur)
 
 
 @kernel
@@ -162,17 +177,21 @@ def _promise(
     """Add each galaxy's brightness to the satellites that a small halo around it would claim."""
     for centre in range(begin, end):
         z = sample.z[centre]
-        radius, motion = _size(sample, template, z, _MIN_SATELLITES)
-        n = _search(sample, centre, _SEED_REACH * radius, z, motion, near)
+        radius, motion = _size(
+            sample.angle, sample.window, sample.max_radius, template, z, _MIN_SATELLITES
+        )
+        n = _search(sample, sample.background, centre, _SEED_REACH * radius, z, motion, near)
         blur = sample.variance[centre] + 2 * motion
-        _claim(sample, template.core, radius, z, blur, _MIN_SATELLITES, near, n)
+        _claim(template.core, radius, z, blur, _MIN_SATELLITES, near, n)
+        if len(sample.curves):
+            _use_curves(sample, z, blur, near, n)
         total = sample.brightness[centre]
         for k in range(n):
-            total += near.claim[k] / (near.claim[k] + sample.background[near.position[k]])
+            total += near.claim[k] / (near.claim[k] + near.density[k])
         promise[centre] = total
 
 
-@kernel
+@summing_kernel
 def _grow(
     sample: Sample, template: Template, centre: int, density: Floats, near: _Neighbours
 ) -> tuple[int, float, float]:
@@ -180,35 +199,38 @@ def _grow(
 
     Returns the number of neighbours, the redshift and the gain in log-likelihood.
     """
-    position, _, claim = near
-    redshift, variance = sample.z, sample.variance
-    z, satellites, searched, n = redshift[centre], _MIN_SATELLITES, 0.0, 0
+    _, _, redshift, variance, before, claim = near
+    z_centre = sample.z[centre]
+    z, satellites, searched, n = z_centre, _MIN_SATELLITES, 0.0, 0
     for iteration in range(_N_ITERATIONS):
-        radius, motion = _size(sample, template, z, satellites)
+        radius, motion = _size(
+            sample.angle, sample.window, sample.max_radius, template, z, satellites
+        )
         if radius > searched:
             searched = _SPARE_REACH * radius
-            n = _search(sample, centre, searched, z, motion, near)
-        own = variance[centre] + motion
+            n = _search(sample, density, centre, searched, z, motion, near)
+        own = sample.variance[centre] + motion
         # At first the halo's redshift is only as good as its centre's.
-        _claim(
-            sample, template.core, radius, z, motion + own * (iteration == 0), satellites, near, n
-        )
-        claimed, weight, moment = 0.0, 1 / own, redshift[centre] / own
+        blur = motion + own * (iteration == 0)
+        _claim(template.core, radius, z, blur, satellites, near, n)
+        if len(sample.curves):
+            _use_curves(sample, z, blur, near, n)
+        claimed, weight, moment = 0.0, 1 / own, z_centre / own
         for k in range(n):
-            j = np.uint32(position[k])
-            share, spread = claim[k] / (claim[k] + density[j]), variance[j] + motion
-            claimed += share
-            if (redshift[j] - z) ** 2 < _MAX_SIGMAS**2 * (spread + own):
-                weight, moment = weight + share / spread, moment + share / spread * redshift[j]
+            share, spread = claim[k] / (claim[k] + before[k]), variance[k] + motion
+            pull = share / spread * ((redshift[k] - z) ** 2 < _MAX_SIGMAS**2 * (spread + own))
+            claimed, weight, moment = claimed + share, weight + pull, moment + pull * redshift[k]
         if iteration < _N_ITERATIONS - 1:
             z, satellites = moment / weight, max(claimed, _MIN_SATELLITES)
 
     # The centre must agree too, and a redshift that was free to move costs an Occam factor.
-    gain = -satellites - 0.5 * (redshift[centre] - z) ** 2 / own - 0.5 * math.log(weight * own)
+    gain = -satellites - 0.5 * (z_centre - z) ** 2 / own - 0.5 * math.log(weight * own)
+    product = 1.0  # one logarithm serves many neighbours
     for k in range(n):
-        if claim[k] > 0:
-            gain += math.log1p(claim[k] / density[position[k]])
-    return n, z, gain
+        product *= 1 + claim[k] / before[k]
+        if product > 1e100:
+            gain, product = gain + math.log(product), 1.0
+    return n, z, gain + math.log(product)
 
 
 @kernel
