@@ -50,6 +50,8 @@ class CircleLayer:
         )
         self._circles = plot.ellipse("x", "y", "width", "height", source=self._source, **style)
 
+        self.colour(by_redshift=True)
+
         words = CustomJSHover(
             args={"words": [o.label for o in Outcome]}, code="return words[value]"
         )

@@ -42,6 +42,6 @@ def warm_up(source: Source | None) -> None:
             shown = source or mock_source(controls.mock)
             field = shown.at(source.errors.sigma if source else controls.sigma, controls.seed)
             linking = first_guess(source) if source else controls.linking
-            Run.of(shown, field, controls.limits, regroup(field.geometry, linking))
+            Run.of(shown, field, controls.limits, linking, regroup(field.geometry, linking))
 
     threading.Thread(target=work, name="warm-up", daemon=True).start()
