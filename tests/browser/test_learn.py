@@ -41,7 +41,7 @@ def test_every_answer_follows_the_run(visit, server):
         lesson(app, number)
         expect(app.box("b_p")).not_to_have_value(typed)  # the lesson's starting point has come
         expect(answer(app)).to_be_hidden()
-        app.type("b_p", b_p := 0.03 + number / 1000)
+        app.type("b_p", b_p := (30 + number) / 1000)
         button(app, "Answer").click()
         app.until(lambda b_p=b_p: f"b_p={b_p:g}" in app.page.url)
         app.until(lambda tile=tile: quotes(app, tile))
