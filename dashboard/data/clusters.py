@@ -65,14 +65,14 @@ class ClusterPanel(param.Parameterized):
         self.result = form_card("match", "Match", self._status.layout)
         fade_while_stale(self.result, [self._task])
         self.plots = [card.layout for card in self._plots]
-        self._task.param.watch(lambda event: event.new and self._status.warn(event.new), "error")
+        self._task.param.watch(self._on_error, "error")
         shelf.param.watch(lambda event: self._update(), "arrived")
         view.follow(self._update, "run")
 
     def matcher(self) -> Matcher | None:
         if self._clusters.path is None:
             return None
-        path, *choices = self._clusters.path, self._clusters.columns, self._clusters.where.value
+        path, choices = self._clusters.path, (self._clusters.columns, self._clusters.where.value)
         listed = self._members.path, self._members.columns, self._members.where.value
         unit = self._unit.value or None
 
@@ -143,6 +143,10 @@ class ClusterPanel(param.Parameterized):
             card.hint("" if rates else hint)
         self.match = match
 
+    def _on_error(self, event: Any) -> None:
+        if event.new:
+            self._status.warn(event.new)
+
     def _answer(self, question: Question, answer: str) -> None:
         if isinstance(question, ColumnQuestion):
             form = self._clusters if question.option == "cluster_columns" else self._members
@@ -166,7 +170,7 @@ class ClusterSkyMap(SkyMap):
         plot.add_tools(HoverTool(renderers=[rings], tooltips=tips, visible=False))
         self._key = text_block(margin=(0, 10, 4, 10), styles={"min-height": "1.3em"})
         self.layout.append(self._key)
-        panel.param.watch(lambda event: self._session.run and self._draw_groups(), "match")
+        panel.param.watch(lambda event: self._draw_view(), "match")
 
     def _draw_groups(self) -> None:
         super()._draw_groups()

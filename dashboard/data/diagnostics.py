@@ -33,7 +33,7 @@ class _Profile(NamedTuple):
         z, nz = field.catalog.z, field.geometry.nz
         assert nz is not None
         count, edges = np.histogram(z, 60, (0, np.quantile(z, 0.999)))
-        at = np.linspace(*np.quantile(z, [0.001, 0.999]), 120)
+        at = np.linspace(np.quantile(z, 0.001), edges[-1], 120)
         counts = {"left": edges[:-1], "right": edges[1:], "count": count.astype(float)}
         density = {"z": at, "n": np.interp(at, *nz)}
         quality = photo_z_quality(field.catalog)

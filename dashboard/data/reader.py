@@ -146,10 +146,10 @@ class Reader:
         else:
             self._task.submit(
                 lambda: (_names(recipe), attempt(lambda: _source(recipe))),
-                lambda result: self._show(*result, adopt),
+                lambda result: self._show(*result, adopt=adopt),
             )
 
-    def _show(self, names: list[list[str]], source: Source | InputError, adopt: bool) -> None:
+    def _show(self, names: list[list[str]], source: Source | InputError, *, adopt: bool) -> None:
         session, before = self._session, self._session.source
         if isinstance(source, InputError):
             self._offer(names)

@@ -91,8 +91,8 @@ def _reading_option(spec: Field[Any]) -> inspect.Parameter:
 
 
 _RUN_OPTIONS = [
-    _option(*entry, "The run")
-    for entry in (
+    _option(name, kind, metavar, help, "The run")
+    for name, kind, metavar, help in (
         ("recipe", str, "FILE", "An earlier run's recipe.toml; other options override it."),
         ("method", str, "WORD", "pfof, the paper's and the default; or refined."),
         ("min_richness", int, "N", "The fewest members of a group; 4 by default."),

@@ -41,7 +41,7 @@ def _draw_sky(axes: Axes, match: Match) -> None:
         if (chosen := match.status == status).any():
             width, look = 2 * clusters.r200[chosen], {"facecolors": "none", "edgecolors": colour}
             where = {"offsets": places[chosen], "offset_transform": axes.transData}
-            rings = EllipseCollection(width, width, 0, units="xy", **where, **look)  # type: ignore[arg-type]
+            rings = EllipseCollection(width, width, 0, units="xy", **where, **look)
             axes.add_collection(rings, autolim=False)
             axes.scatter([], [], label=f"{status} ({chosen.sum():,})", **look)  # type: ignore[arg-type]
     axes.set(xlabel=f"east of RA {centre[0]:g}° (deg)", ylabel=f"north of Dec {centre[1]:g}° (deg)")

@@ -39,7 +39,7 @@ def load_groups(folder: str | Path) -> SavedGroups:
         raise InputError(f"{folder} holds no result. Give the --out of pfof find or pfof tune.")
     suffix = SUFFIXES[summary["format"]]
     members = _read(folder / f"members{suffix}", "id", "group_id", "ra", "dec", "z", "z_err")
-    groups = dict.fromkeys(Circles._fields, np.empty(0))
+    groups: dict[str, Any] = dict.fromkeys(Circles._fields, np.empty(0))
     if summary["n_groups"]:
         groups = _read(folder / f"groups{suffix}", *Circles._fields)
     group_id, used = members.pop("group_id").astype(int), summary["cosmology"]

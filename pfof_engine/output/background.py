@@ -109,7 +109,7 @@ def _count(
                 west, east = max(ra_0 + turn - reach, 0.0), min(ra_0 + turn + reach, 360.0)
                 if west > east:
                     continue
-                k = max(done, np.searchsorted(key, strip * 361 + west))
+                k = max(done, int(np.searchsorted(key, strip * 361 + west)))
                 while k < len(key) and key[k] <= strip * 361 + east:
                     i = rows[k]
                     if low <= z[i] <= high:

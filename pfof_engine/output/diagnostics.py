@@ -27,7 +27,7 @@ class PhotoZQuality(NamedTuple):
 def known_redshifts(catalog: Catalog) -> Floats:
     """Return the catalog's spectroscopic redshifts, else its reference's or true ones, else NaN."""
     z = np.full(len(catalog), np.nan)
-    for better in (catalog.truth and catalog.truth.z, catalog.z_spec):
+    for better in (catalog.truth.z if catalog.truth else None, catalog.z_spec):
         z = z if better is None else np.where(better > 0, better, z)
     return z
 

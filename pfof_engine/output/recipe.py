@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from itertools import pairwise
-from typing import Any, Literal, get_args
+from typing import Any, Literal, cast, get_args
 
 from pfof_engine.errors import InputError
 from pfof_engine.output.files import Format
@@ -103,7 +103,7 @@ class Recipe:
             if isinstance(changes.get(name), Mapping):
                 changes[name] = {**reading[name], **changes[name]}
         merged = {**self.parameters, **changes}
-        derived = {
+        derived: dict[str, Any] = {
             "reading": replace(self.reading, **{k: v for k, v in changes.items() if k in reading}),
             "parameters": {k: merged[k] for k in PARAMETERS if merged.get(k) is not None},
         }
@@ -143,7 +143,11 @@ def parse_edges(text: str) -> list[float]:
 
 
 def _require(name: str, value: Any, kind: type, low: float, high: float) -> None:
-    if isinstance(value, bool) or not isinstance(value, int | kind) or not low <= value <= high:
+    if (
+        type(value) is bool
+        or not isinstance(value, int | kind)
+        or not low <= cast(float, value) <= high
+    ):
         what = "a whole number" if kind is int else "a number"
         limit = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
         raise InputError(f"{flag(name)} must be {what} {limit}, not {value!r}.")

@@ -133,7 +133,8 @@ def _parse(path: Path) -> tuple[Recipe, dict[str, str]]:
             f"{path.name} has format {stated}, but {software()} reads up to {FORMAT_VERSION}. "
             f"Upgrade to the release that wrote it ({maker})."
         )
-    hashes, settings = document.pop("sha256", {}), {}
+    hashes = document.pop("sha256", {})
+    settings: dict[str, Any] = {}
     try:
         if not isinstance(hashes, dict):
             raise InputError("sha256 must be a section.")

@@ -28,7 +28,7 @@ BEST_WINDOW, NARROWEST_WINDOW = 750.0, 200.0
 def final_catalog(catalog: Catalog, recipe: Recipe) -> Catalog:
     """Return the catalog with the spectra that the recipe asks for; itself if there are none."""
     if recipe.spec_z == "reference":
-        z = catalog.truth and catalog.truth.z
+        z = catalog.truth.z if catalog.truth else None
         if z is None or not recipe.reading.reference:
             raise InputError("--spec-z reference needs --reference and --reference-column z=NAME.")
         own = z if catalog.z_spec is None else catalog.z_spec
