@@ -12,10 +12,15 @@ from dashboard.parts.text import SCORE_LABELS, number, plain, text_block
 from dashboard.parts.view import View
 from dashboard.state.results import Run
 from pfof_engine.inspection import compare_runs
+from pfof_engine.inspection.case import follows_link_rule
 from pfof_engine.inspection.comparison import Comparison
 from pfof_engine.scoring.outcomes import Outcomes
 
 _LABELS = SCORE_LABELS | {"n_found": "found", "n_broken": "broken up", "n_swallowed": "swallowed"}
+_PINNED = (
+    *("b_p", "b_z", "p_th", "sigma"),
+    *("min_richness", "small_partners", "method", "min_reliability"),
+)
 _TINTS = {1: PART_COLOURS[2], -1: INTERLOPER, 0: "var(--muted)"}
 _CSS = """
 .changes { display: grid; grid-template-columns: repeat(5, auto); gap: 1px 6px; }
@@ -90,6 +95,7 @@ class PinnedComparison:
     def __init__(self, view: View) -> None:
         self._session, self._panel = view.session, ComparisonPanel(view)
         self._pinned: Run | None = None
+        self._setting: dict[str, Any] = {}
         self._text = text_block(margin=(2, 10), css_classes=["pinned"])
         pin = pn.widgets.Button(label="Pin this setting", color="primary", margin=(2, 4, 2, 10))
         self._back = pn.widgets.Button(label="Return to the pin", margin=2, disabled=True)
@@ -101,14 +107,14 @@ class PinnedComparison:
         view.follow(self._draw, "run")
 
     def _pin(self, event: Any) -> None:
-        self._pinned = self._session.run
+        self._pinned, controls = self._session.run, self._session.controls
+        self._setting = {name: getattr(controls, name) for name in _PINNED}
         if self._pinned is not None:
             self._draw()
 
     def _return(self, event: Any) -> None:
         if self._pinned is not None:
-            setting = self._pinned.groups.linking.named
-            self._session.controls.param.update(**setting, sigma=self._pinned.field.sigma)
+            self._session.controls.param.update(**self._setting)
 
     def _draw(self) -> None:
         run: Run = self._session.run
@@ -124,6 +130,7 @@ class PinnedComparison:
             return
         linking = pinned.groups.linking
         setting = f"b_p {linking.b_p:.4g}, b_z {linking.b_z:.4g}, P_th {linking.p_th:.4g}"
+        setting = setting if follows_link_rule(pinned.groups) else "the refined method"
         self._text.text = (
             f"<div class=small>{plain(f'Since {setting}, σ {pinned.field.sigma:.3g}:')}</div>"
         )

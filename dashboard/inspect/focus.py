@@ -10,6 +10,7 @@ from dashboard.state.results import Run
 from dashboard.state.selection import Selection
 from pfof_engine import Linking
 from pfof_engine.inspection import Case, close_up, explain, inspect_group, member_flow, merge_tree
+from pfof_engine.inspection.case import follows_link_rule
 from pfof_engine.inspection.closeup import CloseUp
 from pfof_engine.inspection.merge_tree import MergeTree
 from pfof_engine.inspection.reasons import Explanation, summarize
@@ -27,7 +28,8 @@ class Glance(NamedTuple):
 class Study(NamedTuple):
     case: Case
     explanation: Explanation
-    tree: MergeTree
+    tree: MergeTree | None
+    """None for another method than the paper's."""
 
 
 class Focus(param.Parameterized):
@@ -73,7 +75,7 @@ class Focus(param.Parameterized):
         if reasons := self.study.explanation.reasons:
             told = reasons[reason]
             self.pair = told.b_p.link or told.p_th.link or told.near_miss
-        else:
+        elif self.study.tree is not None:
             self.pair = self.study.tree.last_link
 
     def pick_galaxy(self, row: int) -> None:
@@ -107,7 +109,12 @@ class Focus(param.Parameterized):
     def _on_glance(self, glance: Glance) -> None:
         case, pair = glance.case, self.pair if self._pair_is_chosen else None
         self.param.update(glance=glance, study=None, pair=pair, picked=None)
-        self.studying.submit(lambda: Study(case, explain(case), merge_tree(case)), self._on_study)
+
+        def work() -> Study:
+            tree = merge_tree(case) if follows_link_rule(case.groups) else None
+            return Study(case, explain(case), tree)
+
+        self.studying.submit(work, self._on_study)
 
     def _on_study(self, study: Study) -> None:
         if self.glance is not None and study.case is self.glance.case:

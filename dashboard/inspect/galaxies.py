@@ -24,6 +24,7 @@ from dashboard.parts.cards import Card
 from dashboard.parts.plots import add_colour_bar, new_plot, plain_ticks
 from dashboard.parts.theme import colours
 from dashboard.parts.view import View
+from pfof_engine.inspection.case import follows_link_rule
 from pfof_engine.inspection.closeup import project
 
 _SIGNS = {"member": "●", "lost": "○", "interloper": "▲", "uncovered": "■"}
@@ -94,8 +95,8 @@ class CloseUpCard:
         by_p = {"field": "p", "transform": self._shade}
         plot.segment("x0", "y0", "x1", "y1", source=self._links, color=by_p, alpha=0.8)
         self._ticks = FixedTicker()
-        bar = add_colour_bar(plot, self._shade, "link P")
-        bar.update(formatter=plain_ticks(), ticker=self._ticks)
+        self._bar = add_colour_bar(plot, self._shade, "link P")
+        self._bar.update(formatter=plain_ticks(), ticker=self._ticks)
         _draw_galaxies(plot, "east", "north", self._own)
         self._highlights = (
             plot.line("x", "y", source=self._pair, line_width=2, line_dash="3 2"),
@@ -134,6 +135,7 @@ class CloseUpCard:
         self._show_around(0, 0, min(core, radius) if len(own) > _FEW else radius)
         p_th = min(glance.case.groups.linking.p_th, 0.9)
         top = p.max(initial=min(1, 1.5 * p_th))
+        self._bar.visible = len(links) > 0
         self._shade.update(low=p_th, high=top)
         self._ticks.ticks = [float(f"{tick:.2g}") for tick in np.geomspace(p_th, 0.95 * top, 4)]
 
@@ -151,7 +153,8 @@ class CloseUpCard:
             if (n := int(counts.get(role, 0)))
         ]
         keys.append(key("·", NEUTRAL, "neighbours"))
-        self._caption.show(keys, f"l_p = {l_p:.3g} h⁻¹ Mpc. {note}")
+        length = f"l_p = {l_p:.3g} h⁻¹ Mpc. " * follows_link_rule(glance.case.groups)
+        self._caption.show(keys, length + note)
 
     def _show_around(self, x: float, y: float, radius: float) -> None:
         self._frame.data = {"x": [x - radius, x + radius], "y": [y - radius, y + radius]}

@@ -119,8 +119,11 @@ class Marks:
         elif holder >= 0:
             select_group(self._session, "found", holder)
         now = "Its members are now in no group." if len(rows) and holder < 0 else now
-        b_p, b_z, p_th = mark.linking.named.values()
-        self._describe(place, f"Marked at b_p {b_p:.4g}, b_z {b_z:.4g}, P_th {p_th:.4g}. {now}")
+        linking = mark.linking
+        setting = f"b_p {linking.b_p:.4g}, b_z {linking.b_z:.4g}, P_th {linking.p_th:.4g}"
+        how = f"at {setting}" if mark.method == "pfof" else f"under the {mark.method} method"
+        self._describe(place, f"Marked {how}. {now}")
+        self._on_chosen[0].disabled = mark.method != "pfof"  # its setting is not the sliders'
 
     def _restore(self, event: Any) -> None:
         if self._chosen is not None:

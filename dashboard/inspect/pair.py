@@ -13,7 +13,6 @@ from dashboard.parts.cards import Card
 from dashboard.parts.plots import new_plot
 from dashboard.parts.text import plain
 from pfof_engine.inspection import view_pair
-from pfof_engine.inspection.case import follows_link_rule
 from pfof_engine.inspection.pair import Density, PairView
 
 _FIRST, _SECOND, _WINDOW = PART_COLOURS[:3]
@@ -117,7 +116,6 @@ class PairCard:
             pair = view_pair(groups.geometry, groups.linking, *focus.pair)
             self._plot.show(pair)
             title = f"Pair: {'linked' if pair.linked else 'not linked'}"
-            title += "" if follows_link_rule(groups) else " by the paper's method"
         aside = (
             "<span class='small muted' style='font-weight:400'>Click a link or two galaxies.</span>"
         )

@@ -21,7 +21,8 @@ from dashboard.parts.plots import new_plot
 from dashboard.parts.theme import colours
 from dashboard.parts.view import View
 from pfof_engine import Linking
-from pfof_engine.inspection.case import follows_link_rule
+from pfof_engine.inspection import Case
+from pfof_engine.inspection.merge_tree import MergeTree
 
 _BAR = 0.08  # of the tree's height, for each real group's intervals
 _BRANCH_COLUMNS = "start", "stop", "lane", "next_lane", "richness", "own"
@@ -85,7 +86,7 @@ class TreeCard:
 
     def _nearest_match(self) -> Linking | None:
         study: Study | None = self._focus.study
-        if study is None or not study.case.real or not follows_link_rule(study.case.groups):
+        if study is None or study.tree is None or not study.case.real:
             return None
         return study.tree.nearest_match(study.case.real[0])
 
@@ -94,10 +95,11 @@ class TreeCard:
             self._focus.apply(setting)
 
     def _draw(self, *events: Any) -> None:
-        if self._focus.study is None:
+        if self._focus.study is None or self._focus.study.tree is None:
             return
         self._match.disabled = self._nearest_match() is None
-        case, _, (linking, end, branches, two_way) = self._focus.study
+        case, _, tree = self._focus.study
+        linking, end, branches, two_way = tree
         data = {name: branches[name].to_numpy(float) for name in _BRANCH_COLUMNS}
         for name in "next_lane", "lane":
             data[name] = 0.05 + 0.95 * (data[name] + 0.5) / (data["lane"].max(initial=0) + 1)
@@ -116,13 +118,10 @@ class TreeCard:
         keys = [key("━", PART_COLOURS[k], f"real {real}") for k, real in enumerate(two_way)]
         keys = keys or [key("━", PART_COLOURS[0], "with its members")]
         keys += [key("━", NEUTRAL, "others"), key("┆", "var(--ink)", "now")]
-        self._caption.show(keys, self._in_words(self._focus.study))
+        self._caption.show(keys, self._in_words(case, tree))
 
     @staticmethod
-    def _in_words(study: Study) -> str:
-        case, _, tree = study
-        if not follows_link_rule(case.groups):
-            return "This tree applies to the paper's method only."
+    def _in_words(case: Case, tree: MergeTree) -> str:
         if not case.real:
             return "Thicker is richer. Click a branch for the link that ends it."
         spans = [
@@ -137,7 +136,7 @@ class TreeCard:
         return f"Bars: two-way. Real group {case.real[0]}: {', '.join(spans[:2])}{more}."
 
     def _on_tap(self, tap: Tap) -> None:
-        if self._focus.study is None:
+        if self._focus.study is None or self._focus.study.tree is None:
             return
         data, branches = self._branches.data, self._focus.study.tree.branches
         hit = nearest(self._plot, tap, (data["start"], data["lane"]), (data["stop"], data["lane"]))

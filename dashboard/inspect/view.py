@@ -21,8 +21,10 @@ from dashboard.parts.view import View
 from dashboard.sky.sky_map import SkyMap
 from dashboard.state.session import Session
 from dashboard.state.tasks import Task
+from pfof_engine.inspection.case import follows_link_rule
 
 _EMPTY = "Select a group in the list or on the sky map."
+_OTHER_METHOD = "This follows the link rule, so it applies to the paper's method only."
 
 
 def _share(flex: str, min_height: str) -> dict[str, str]:
@@ -76,6 +78,7 @@ class InspectView(View):
         close_up, sight = CloseUpCard(self, focus).card, LineOfSightCard(self, focus).card
         self._flow, tree = FlowCard(self, focus).card, TreeCard(self, focus).card
         pair = PairCard(focus).card
+        self._by_link_rule = tree, pair
         self._cards = close_up, sight, self._flow, tree, pair
         focus.param.watch(self._show_hints, "glance")
         details = _column(
@@ -101,6 +104,10 @@ class InspectView(View):
 
     def _show_hints(self, event: Any) -> None:
         glance = self._focus.glance
-        for card in self._cards:
-            lacks_truth = card is self._flow and glance is not None and glance.flow is None
-            card.hint(_EMPTY if glance is None else NO_TRUTH if lacks_truth else "")
+        hints = dict.fromkeys(self._cards, _EMPTY if glance is None else "")
+        if glance is not None and glance.flow is None:
+            hints[self._flow] = NO_TRUTH
+        if glance is not None and not follows_link_rule(glance.case.groups):
+            hints |= dict.fromkeys(self._by_link_rule, _OTHER_METHOD)
+        for card, hint in hints.items():
+            card.hint(hint)

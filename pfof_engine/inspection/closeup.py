@@ -8,7 +8,7 @@ import pandas as pd
 
 from pfof_engine.arrays import Floats, Ints
 from pfof_engine.geometry.sphere import offsets, separation
-from pfof_engine.inspection.case import Case, by_share
+from pfof_engine.inspection.case import Case, by_share, follows_link_rule
 from pfof_engine.inspection.cutout import cone, links_among
 from pfof_engine.inspection.dendrogram import build
 from pfof_engine.linking.links import Links
@@ -41,7 +41,7 @@ def close_up(case: Case, max_galaxies: int = MAX_GALAXIES, max_links: int = MAX_
     """Return the galaxies of a case, their links, and the neighbours nearest in redshift.
 
     Past the limits, the galaxies nearest the centre are kept; and the links that hold the group
-    together along b_p, then an even sample of the rest.
+    together along b_p, then an even sample of the rest. Another method's groups have no links.
     """
     groups, catalog, circle = case.groups, case.groups.catalog, case.circle
     geometry, centre = groups.geometry, (float(circle.ra), float(circle.dec))
@@ -70,7 +70,9 @@ def close_up(case: Case, max_galaxies: int = MAX_GALAXIES, max_links: int = MAX_
         **_membership(case, rows),
     }
 
-    links = links_among(geometry, own, groups.linking)
+    links = Links(own[:0], own[:0], np.empty(0), np.empty(0))
+    if follows_link_rule(groups):
+        links = links_among(geometry, own, groups.linking)
     drawn = _thinned(links, len(own), max_links)
     notes = [f"the central {len(own):,} of {len(case.rows):,} galaxies"] * (len(own) < len(angle))
     notes += [f"{len(drawn):,} of {len(links.i):,} links"] * (len(drawn) < len(links.i))

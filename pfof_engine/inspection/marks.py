@@ -60,6 +60,7 @@ def mark_group(case: Case, verdict: str, remark: str = "") -> Mark:
     if len(remark) > MAX_REMARK:
         raise InputError(f"A remark may have {MAX_REMARK:,} characters, not {len(remark):,}.")
     groups, catalog, rows = case.groups, case.groups.catalog, np.sort(case.members)
+    other_method = type(groups).__name__.removesuffix("Groups").lower()
     return Mark(
         verdict,
         remark,
@@ -67,7 +68,7 @@ def mark_group(case: Case, verdict: str, remark: str = "") -> Mark:
         case.id,
         groups.linking,
         groups.min_richness,
-        "pfof" if follows_link_rule(groups) else type(groups).__name__,
+        "pfof" if follows_link_rule(groups) else other_method,
         float(np.median(catalog.z_err[rows] / (1 + catalog.z[rows]))),
         (float(case.circle.ra), float(case.circle.dec), float(case.circle.z)),
         tuple(map(str, catalog.id[rows])),

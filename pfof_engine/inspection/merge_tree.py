@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from pfof_engine.arrays import Bools, Floats, Ints
-from pfof_engine.inspection.case import Case
+from pfof_engine.errors import InputError
+from pfof_engine.inspection.case import OTHER_METHOD, Case, follows_link_rule
 from pfof_engine.inspection.dendrogram import Dendrogram, Quorum, grow
 from pfof_engine.inspection.thresholds import Pair, just_past
 from pfof_engine.linking.parameters import Linking
@@ -60,6 +61,8 @@ def merge_tree(case: Case) -> MergeTree:
 
     A rich group shows its `MAX_LANES` largest branches; smaller ones count in their richness.
     """
+    if not follows_link_rule(case.groups):
+        raise InputError(OTHER_METHOD)
     linking, reals = case.groups.linking, case.real[:MAX_REAL_GROUPS]
     dwarfed = len(case.rows) > max(_OVERGROWN * len(case.members), _LEAST_OVERGROWN)
     rows = case.members if dwarfed else case.rows

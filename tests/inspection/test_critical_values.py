@@ -6,9 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pfof_engine import Catalog, Groups, Truth, find_groups, judge_groups
+from pfof_engine import Catalog, Groups, InputError, Truth, find_groups, judge_groups
 from pfof_engine.groups.finder import regroup
-from pfof_engine.inspection import dendrogram, explain, inspect_group, merge_tree, worst_groups
+from pfof_engine.inspection import (
+    close_up,
+    dendrogram,
+    explain,
+    inspect_group,
+    merge_tree,
+    worst_groups,
+)
 from pfof_engine.inspection.case import OTHER_METHOD
 from pfof_engine.linking.links import connect, measure_pairs
 
@@ -184,3 +191,6 @@ def test_another_method_gets_no_link_rule_reasons(run):
     other = Other.from_components(groups.geometry, groups.linking, groups.component, 4)
     explanation = explain(inspect_group(other, found=0))
     assert explanation.reasons == [] and explanation.note == OTHER_METHOD
+    assert close_up(inspect_group(other, found=0)).links.empty
+    with pytest.raises(InputError, match="paper's method only"):
+        merge_tree(inspect_group(other, found=0))
