@@ -122,6 +122,6 @@ class CalibrationCard:
         self._bins.data = {c: values.to_numpy() for c, values in calibration.table().items()}
         self._caption.text = caption(
             [key("●", REFINED, "observed ± 1σ"), key("▬", NEUTRAL, "perfect ± 0.05")],
-            f"Mean gap {number(calibration.error)} over {len(calibration.stated):,} held-out "
-            f"{self._things}, before the cut.",
+            f"Mean gap {number(calibration.error)} over {len(calibration.stated):,} "
+            f"{'held-out ' * bool(check.held_out)}{self._things}, before the cut.",
         )

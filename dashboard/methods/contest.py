@@ -6,7 +6,7 @@ import pandas as pd
 import param
 
 from dashboard.parts.view import View
-from dashboard.state.learning import refined_groups
+from dashboard.state.learning import refined_groups, stored_model
 from dashboard.state.results import Run
 from pfof_engine import judge_groups
 from pfof_engine.groups.finder import regroup
@@ -35,7 +35,7 @@ class Standing(NamedTuple):
 class Check(NamedTuple):
     calibrations: Calibrations
     held_out: Estimate | None
-    """For a model that was fitted to the field itself."""
+    """For a model that the page fitted to the field itself."""
 
 
 class Contest(param.Parameterized):
@@ -94,7 +94,7 @@ class Contest(param.Parameterized):
         self._cut()
 
         def check() -> Check:
-            if run.source.is_mock:
+            if run.source.is_mock or stored_model(run.source, run.field):
                 partners = run.limits.min_partner_richness
                 return Check(calibrations(rivals.refined, min_partner_richness=partners), None)
             held_out = cross_validate(run.field.catalog, **vars(run.limits))

@@ -12,7 +12,7 @@ from dashboard.parts.cards import NO_TRUTH, Card, fade_while_stale
 from dashboard.parts.inputs import bound
 from dashboard.parts.text import number, plain, text_block
 from dashboard.parts.view import View
-from dashboard.state.learning import training_mock
+from dashboard.state.learning import stored_model, training_mock
 from dashboard.state.session import Session
 
 _COLUMNS = {
@@ -93,7 +93,8 @@ class MethodsView(View):
         contest.param.watch(self._on_standing, "standing")
         contest.param.watch(self._describe, ["standing", "check"])
         contest.learning.param.watch(self._describe, ["busy", "progress", "error"])
-        contest.checking.param.watch(self._describe, "error")
+        for task in (contest.checking, session.finding):
+            task.param.watch(self._describe, "error")
         self.follow(self._describe, "run")
         self._describe()
 
@@ -106,6 +107,7 @@ class MethodsView(View):
     def _describe(self, *events: Any) -> None:
         contest, run = self._contest, self.session.run
         problem = NO_TRUTH if run and run.outcomes is None else contest.learning.error
+        problem = problem if run else self.session.finding.error
         if problem:
             said = f"<span class=warning>{plain(problem)}</span>"
         elif contest.learning.busy or contest.standing is None:
@@ -129,6 +131,8 @@ class MethodsView(View):
         if run.source.is_mock:
             mock = training_mock(run.source.origin)
             said = f"It learned from another mock ({mock.area:g} deg², seed {mock.seed})."
+        elif stored_model(run.source, run.field):
+            said = "It has the recipe's model: if that was fitted here, all below is optimistic."
         else:
             said = "It learned from these real groups, so the scores below are optimistic."
             if check and check.held_out and not self._contest.checking.busy:

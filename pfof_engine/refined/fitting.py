@@ -67,7 +67,12 @@ def fit_refined(
     The result depends on neither the rows' order nor the number of threads.
     """
     limits = RichnessLimits.of(min_richness, min_partner_richness)
-    truth, n_real = require_truth(catalog), _n_real(catalog, limits)
+    if catalog.truth is None:
+        raise InputError(
+            "The refined method learns from real groups. Give --reference FILE or --column "
+            "halo_id=NAME, or the --recipe of a refined run."
+        )
+    truth, n_real = catalog.truth, _n_real(catalog, limits)
     if n_real < MIN_REAL_GROUPS:
         raise InputError(
             f"The refined method needs at least {MIN_REAL_GROUPS} real groups of {min_richness} or "

@@ -59,5 +59,12 @@ def test_scores_lists_calibration_and_slider_follow_the_engine(visit, server):
     app.page.get_by_role("button", name="Tuned cut").click()
     expect_scores(app, "refined", refined)
 
+    app.page.get_by_role("button", name="Refined", exact=True).click()
+    app.tab("Explore")
+    expect(app.tile("g1_tilde")).to_have_text(f"{refined.scores.g1_tilde:.3f}")
+    app.page.get_by_role("button", name="paper's").click()
+    expect(app.tile("g1_tilde")).to_have_text(f"{pfof.scores.g1_tilde:.3f}")
+
+    app.tab("Methods")
     app.type("min_richness", 100)
     expect(app.page.locator(".methods-status")).to_contain_text("at least 20 real groups")
