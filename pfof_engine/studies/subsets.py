@@ -10,6 +10,7 @@ from astropy.table import Table, vstack
 
 from pfof_engine.catalog.catalog import Catalog
 from pfof_engine.groups.finder import find_groups
+from pfof_engine.linking.parameters import Linking
 from pfof_engine.parallel import Progress
 from pfof_engine.scoring.outcomes import score_groups
 from pfof_engine.studies import drawing
@@ -51,7 +52,12 @@ def measure(options: StudyOptions, progress: Progress) -> Iterator[Findings]:
         on_subset = tune(subset, p_th=P_TH, progress=steps[1])
         best, taken = useful_setting(on_full), useful_setting(on_subset)
         assert on_full.scores and on_full.survey and on_subset.scores
-        applied = score_groups(find_groups(full, taken.b_p, taken.b_z, P_TH), full).g1_tilde
+        applied = _g1_tilde(full, taken)
+        other = {"b_p_other": np.nan, "b_z_other": np.nan, "loss_other": np.nan}
+        if on_subset.other_minima:
+            rival = on_subset.other_minima[0].linking
+            values = rival.b_p, rival.b_z, _g1_tilde(full, rival) - on_full.scores.g1_tilde
+            other = dict(zip(other, values, strict=True))
         loss, n_minima = applied - on_full.scores.g1_tilde, 1 + len(on_subset.other_minima)
         rows.append(
             {"case": name, **case._asdict(), "subset_area": area}
@@ -59,6 +65,7 @@ def measure(options: StudyOptions, progress: Progress) -> Iterator[Findings]:
             | {"b_p_full": best.b_p, "b_z_full": best.b_z}
             | {"b_p_subset": taken.b_p, "b_z_subset": taken.b_z}
             | {"g1_tilde_full": on_full.scores.g1_tilde, "g1_tilde_applied": applied, "loss": loss}
+            | other
         )
         maps += [
             _map(name, "full", full, on_full.survey),
@@ -73,6 +80,10 @@ def measure(options: StudyOptions, progress: Progress) -> Iterator[Findings]:
         table = Table(rows, units={"subset_area": "deg2"})
         table["paper"] = table.columns.pop("paper")
         yield Findings(table, [*notes], vstack(maps))
+
+
+def _g1_tilde(catalog: Catalog, linking: Linking) -> float:
+    return score_groups(find_groups(catalog, linking.b_p, linking.b_z, P_TH), catalog).g1_tilde
 
 
 def _map(case: str, scored_on: str, catalog: Catalog, like: Sweep) -> Table:
@@ -109,6 +120,8 @@ def draw(figure: Figure, findings: Findings) -> None:
             )
             taken = row["b_p_subset"], row["b_z_subset"]
             drawing.mark(axes, *taken, "o", drawing.ORANGE, "Subset's optimum")
+            other = row["b_p_other"], row["b_z_other"]
+            drawing.mark(axes, *other, "D", drawing.PURPLE, "Its other minimum, if any")
             axes.set_title(title, size="small")
     drawing.legend_above(figure, panels[0, 0])
     figure.supxlabel(
