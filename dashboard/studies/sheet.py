@@ -13,6 +13,8 @@ from dashboard.parts.text import plain, text_block
 from dashboard.state.tasks import Task
 
 PREVIEW_DPI = 170
+FLUID = {"sizing_mode": "stretch_width", "styles": {"min-width": "0"}}
+"""Left to itself, Panel makes a layout as wide as all its widgets in one line."""
 
 _CSS = """
 .sheet { display: flex; flex-wrap: wrap; gap: 12px 20px; align-items: flex-start; }
@@ -93,5 +95,5 @@ class Starter:
 
 
 def card(name: str, heading: Any, tools: Sequence[Any], *body: Any) -> pn.Column:
-    bar = pn.Row(*tools, css_classes=["wrap"], sizing_mode="stretch_width", margin=(2, 12))
-    return pn.Column(heading, bar, *body, css_classes=["card", name], sizing_mode="stretch_width")
+    bar = pn.Row(*tools, css_classes=["wrap"], margin=(2, 12), **FLUID)
+    return pn.Column(heading, bar, *body, css_classes=["card", name], **FLUID)

@@ -7,6 +7,7 @@ import panel as pn
 from dashboard.parts.view import View
 from dashboard.state.session import Session
 from dashboard.studies.experiments import Experiments
+from dashboard.studies.sheet import FLUID
 from dashboard.studies.tuning_report import TITLE, TuningReport
 from pfof_engine.studies import STUDIES
 
@@ -41,9 +42,7 @@ class StudiesView(View):
             sizing_mode="stretch_width",
             styles={"flex": "1 1 30em", "min-width": "0"},
         )
-        self.layout = pn.Row(
-            self._menu, self._stage, sizing_mode="stretch_width", css_classes=["wrap"]
-        )
+        self.layout = pn.Row(self._menu, self._stage, css_classes=["wrap"], **FLUID)
         self._menu.param.watch(self._choose, "value")
         self.follow(self._open_new_tuning, "tuning")
 

@@ -54,6 +54,8 @@ def test_points_arrive_until_cancelled_and_another_study_then_runs(app):
     app.type("study .sigma_z", 0)
     press(study, "Run")
     expect(study.locator("code")).to_contain_text("pfof study colours --area 0.2")
+    box = study.bounding_box()
+    assert box["x"] + box["width"] <= 1440
     with app.page.expect_download() as download:
         study.get_by_text("Table", exact=True).click()
     assert download.value.suggested_filename == "colours.ecsv"
