@@ -50,7 +50,9 @@ class Page:
         controls, link = session.controls, Link(session, VIEWS)
         self._views: dict[str, View] = {}
         self._style = GlobalInlineStyleSheet()
-        self._notice = text_block(margin=(0, 16), css_classes=["notice"], min_width=200)
+        self._notice = text_block(
+            margin=(0, 16), css_classes=["notice"], min_width=200, align="center"
+        )
         self._sidebar = Sidebar(session)
         self._stage = pn.Column(
             sizing_mode="stretch_both",
@@ -59,7 +61,11 @@ class Page:
         )
         header = pn.Row(
             text_block(
-                f"<h3>{TITLE}</h3>", "h3{font-size:1.3em}", sizing_mode=None, margin=(0, 16, 0, 12)
+                f"<h3>{TITLE}</h3>",
+                "h3{font-size:1.3em}",
+                sizing_mode=None,
+                margin=(0, 16, 0, 12),
+                align="center",
             ),
             bound(
                 pn.widgets.RadioButtonGroup,

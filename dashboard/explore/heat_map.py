@@ -189,7 +189,7 @@ class HeatMap:
         if best:
             held = ", held by the false-minimum rule" if best.on_boundary else ""
             verdict = (
-                f"Optimum g̃₁ = {number(best.scores.g1_tilde)} at b_p = {best.linking.b_p:.3g}, "
+                f"Best cell: g̃₁ = {number(best.scores.g1_tilde)} at b_p = {best.linking.b_p:.3g}, "
                 f"b_z = {best.linking.b_z:.3g}{held}."
             )
         self._caption.text = (

@@ -8,7 +8,6 @@ from bokeh.events import Tap
 from bokeh.models import ColumnDataSource, CustomJS, Plot, ResetTool, WheelZoomTool
 from numpy.typing import ArrayLike
 
-from dashboard.inspect.island import Island
 from dashboard.parts.text import plain, text_block
 
 PART_COLOURS = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#A08000"
@@ -40,12 +39,12 @@ def caption(keys: Iterable[str], note: str = "", lines: int = 2) -> str:
 
 
 class Caption:
-    """Text under a plot, on an island so that a new text does not repaint the plot."""
+    """Text under a plot."""
 
     def __init__(self, lines: int = 2, name: str = "caption") -> None:
         self._text = text_block(margin=CAPTION_MARGIN, css_classes=[name])
         self._lines = lines
-        self.layout = Island(self._text, sizing_mode="stretch_width", outer={"flex": "none"})
+        self.layout = self._text
 
     def show(self, keys: Iterable[str], note: str = "") -> None:
         """Show entries of a legend, which are HTML, and a note, which is text."""

@@ -8,7 +8,6 @@ from dashboard.inspect.comparison import PinnedComparison
 from dashboard.inspect.flow import FlowCard
 from dashboard.inspect.focus import Focus
 from dashboard.inspect.galaxies import CloseUpCard, LineOfSightCard
-from dashboard.inspect.island import Island
 from dashboard.inspect.lists import WorstLists
 from dashboard.inspect.look import dim
 from dashboard.inspect.marks import Marks
@@ -17,6 +16,7 @@ from dashboard.inspect.reason import ReasonCard
 from dashboard.inspect.stability import Stability
 from dashboard.inspect.tree import TreeCard
 from dashboard.parts.cards import NO_TRUTH, Card
+from dashboard.parts.island import Island
 from dashboard.parts.view import View
 from dashboard.sky.sky_map import SkyMap
 from dashboard.state.session import Session

@@ -123,7 +123,9 @@ class Lesson(View):
                 raise InputError("The lessons are about the paper's method. Press Start over.")
             return self.study(run)
 
-        self.task.submit(work, lambda found: self.answer.update(text=prose(self.draw(run, found))))
+        self.task.submit(
+            work, lambda found: self.answer.param.update(text=prose(self.draw(run, found)))
+        )
 
     def _show_failure(self, event: Any) -> None:
         if event.new:

@@ -3,7 +3,6 @@
 from typing import Any
 
 import panel as pn
-from bokeh.models import CustomJS
 from latex2mathml.converter import convert
 
 from dashboard.explore.scoreboard import Scoreboard
@@ -97,7 +96,7 @@ class LearnView(View):
         )
         self._show.js_on_click(args={"part": self._plots}, code=_SCROLL)
         self._answer.jscallback(args={"part": self._answer}, visible=_SCROLL)
-        self._words.js_on_change("text", CustomJS(args={"part": self._words}, code=_SCROLL))
+        self._words.jscallback(args={"part": self._words}, text=_SCROLL)
         self._scores = Scoreboard(self).layout
         self._course = pn.Column(
             self._menu,

@@ -59,6 +59,6 @@ class Card:
 
     def hint(self, text: str) -> None:
         """Show `text` in place of the body; an empty text brings the body back."""
-        self._hint.update(text=f"<span class=muted>{plain(text)}</span>", visible=bool(text))
+        self._hint.param.update(text=f"<span class=muted>{plain(text)}</span>", visible=bool(text))
         for part in (self._body, *self._tools):
             part.visible = not text

@@ -56,7 +56,10 @@ class ValueSlider:
         name_sliders_after(self._result)
         self.set_help(self._parameter.doc or "")
         heading = pn.Row(
-            text_block(f"<h3>{plain(label)}</h3>"), self._box, css_classes=["bar"], **wide
+            text_block(f"<h3>{plain(label)}</h3>", align="center"),
+            self._box,
+            css_classes=["bar"],
+            **wide,
         )
         heading.styles = {"flex-wrap": "nowrap"}
         self.layout = pn.Column(

@@ -2,14 +2,30 @@
 
 from typing import Any
 
+import panel as pn
 from bokeh.models import ColorBar, ColorMapper, CustomJSTickFormatter, SaveTool
 from bokeh.plotting import figure
+
+_OURS = "pfof"
+
+
+class _PlotPane(pn.pane.Bokeh):
+    """Panel picks this for our plots. Its own pane strips their callbacks when a tab is left."""
+
+    priority = 0.9
+
+    @classmethod
+    def applies(cls, candidate: Any) -> bool:
+        return isinstance(candidate, figure) and _OURS in candidate.tags
+
+    def _cleanup(self, root: Any = None) -> None:
+        self._models.pop(root and root.ref["id"], None)
 
 
 def new_plot(name: str, **options: Any) -> figure:
     """Return a plot that fills its card and can be saved as `name`.png."""
     defaults = {"tools": "", "sizing_mode": "stretch_both", "min_border": 6, "min_height": 120}
-    plot = figure(name=name, **defaults | options)
+    plot = figure(name=name, tags=[_OURS], **defaults | options)
     plot.add_tools(SaveTool(filename=name))
     plot.toolbar.update(logo=None, autohide=True)
     plot.update(toolbar_location="above", toolbar_inner=True)

@@ -1,6 +1,6 @@
 """Names for screen readers, which Bokeh's sliders lack."""
 
-from bokeh.models import CustomJS, Div
+from dashboard.parts.text import Text
 
 UNSEEN_LABEL = "label, .bk-slider-title { position: absolute; clip-path: inset(50%); }"
 """A stylesheet for a widget whose label is to be spoken and not shown."""
@@ -18,6 +18,6 @@ for (const {model, slider_el} of Bokeh.index.query((view) => view.slider_el != n
 """Names each slider on the page by its label. Its first tag, if any, is spoken as its value."""
 
 
-def name_sliders_after(text: Div) -> None:
+def name_sliders_after(text: Text) -> None:
     """Name the sliders whenever `text` changes: by then, those beside it are on the page."""
-    text.js_on_change("text", CustomJS(code=NAME_SLIDERS))
+    text.jscallback(text=NAME_SLIDERS)

@@ -3,7 +3,8 @@
 import math
 from html import escape
 
-from bokeh.models import Div, InlineStyleSheet
+import panel as pn
+import param
 
 SYMBOLS = {
     "b_p": "<i>b</i><sub>p</sub>",
@@ -23,8 +24,8 @@ SCORE_LABELS = {
 }
 
 _CSS = """
-:host { color: var(--ink); }
-.bk-clearfix { display: block !important; }
+:host { color: var(--ink); width: auto !important; }
+p { margin: 0; }
 h3 { margin: 0; font-size: 1.05em; }
 sub { line-height: 0; }
 code { font-size: 0.95em; }
@@ -34,11 +35,23 @@ code { font-size: 0.95em; }
 """
 
 
-def text_block(html: str = "", css: str = "", **options: object) -> Div:
-    """Return live text: set its `.text`. A Panel pane would lay out every plot again each time."""
+class Text(pn.custom.JSComponent):
+    """HTML that changes in place. A pane or a Div would lay out every plot again each time."""
+
+    text = param.String()
+    _esm = """
+    export function render({model, el}) {
+      const show = () => { el.innerHTML = model.text }
+      model.on("text", show)
+      show()
+    }
+    """
+
+
+def text_block(html: str = "", css: str = "", **options: object) -> Text:
+    """Return live text: set its `.text`."""
     options = {"sizing_mode": "stretch_width", "margin": 0} | options
-    sheet = InlineStyleSheet(css=_CSS + css)
-    return Div(text=html, disable_math=True, stylesheets=[sheet], **options)
+    return Text(text=html, stylesheets=[_CSS + css], **options)
 
 
 def plain(text: object) -> str:

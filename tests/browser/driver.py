@@ -102,7 +102,7 @@ class Driver:
 
     def model(self, name, expression):
         """Evaluate JavaScript in which `m` is the Bokeh model called `name`."""
-        find = "const m = Bokeh.documents[0].get_model_by_name(name)"
+        find = "const m = [...Bokeh.documents[0].all_models].findLast(m => m.name == name)"
         return self.page.evaluate(f"name => {{ {find}; return m ? {expression} : null }}", name)
 
     def column(self, source, name):

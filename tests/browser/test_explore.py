@@ -73,6 +73,10 @@ def test_each_slider_changes_the_plots_and_zoom_survives(app):
 
 
 def test_heat_map_moves_the_sliders(app):
+    app.tab("Learn")  # plots must still take clicks after their tab has been left
+    expect(app.page.locator(".heat-map")).to_have_count(0)
+    app.tab("Explore")
+    expect(app.page.get_by_text("Best cell: g")).to_be_visible()
     b_p, b_z = (
         np.array(app.until(lambda n=n: app.column("heat cells", n))) for n in ("b_p", "b_z")
     )
@@ -83,7 +87,7 @@ def test_heat_map_moves_the_sliders(app):
     assert app.column("heat barred", "b_p")
 
     app.page.get_by_role("button", name="Go to optimum").click()
-    best = re.search(r"= (0\.\d+) at", app.page.get_by_text("Optimum g").inner_text())[1]
+    best = re.search(r"= (0\.\d+) at", app.page.get_by_text("Best cell: g").inner_text())[1]
     expect(app.tile("g1_tilde")).to_have_text(best)
 
 

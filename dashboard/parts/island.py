@@ -11,7 +11,7 @@ _FILL = {"display": "flex", "flex-direction": "column", "flex": "1 1 auto", "min
 class Island(pn.Column):
     """A column whose changes do not lay out the rest of the page.
 
-    Each new text or disabled button makes Bokeh measure everything up to the nearest ancestor that
+    Each new class or disabled button makes Bokeh measure everything up to the nearest ancestor that
     is not a layout, and repaint the plots on the way. A `Pane` is such an ancestor. `outer` holds
     the styles by which the island's parent places it.
     """
@@ -25,11 +25,3 @@ class Island(pn.Column):
             elements=[super()._get_model(*arguments, **options)], styles=_FILL | {"width": "100%"}
         )
         return Column(children=[pane], sizing_mode=self.sizing_mode, styles=self._outer)
-
-    def _cleanup(self, root: Any = None) -> None:
-        # Panel strips plots of their callbacks when their tab closes, but these will be back.
-        plots = [pane.object for pane in self.select(pn.pane.Bokeh)]
-        kept = [(plot, plot._callbacks, plot._event_callbacks) for plot in plots]
-        super()._cleanup(root)
-        for plot, *callbacks in kept:
-            plot._callbacks, plot._event_callbacks = callbacks
