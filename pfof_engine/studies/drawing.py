@@ -86,7 +86,7 @@ def draw_plane(
     axes.set(xscale="log", yscale="log", xlabel="$b_p$", ylabel="$b_z$")
     axes.set(xlim=b_p[[0, -1]], ylim=b_z[[0, -1]])
     plain_log_ticks(axes.xaxis)
-    plain_log_ticks(axes.yaxis, (1, 3))
+    plain_log_ticks(axes.yaxis, (1, 3) if b_z[-1] > 30 * b_z[0] else (1, 2, 3, 5))
     return mesh
 
 
