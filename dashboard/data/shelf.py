@@ -134,8 +134,10 @@ class Shelf(param.Parameterized):
         self.files = files
 
     def _announce(self, path: Path) -> None:
-        self.status.say(f"Added {path.name}. Choose it in a File box below, or under Clusters.")
-        if path.suffix != ".toml":
+        where = " Choose it in a File box below, or under Clusters."
+        is_table = path.suffix != ".toml"
+        self.status.say(f"Added {path.name}.{where if is_table and self.files else ''}")
+        if is_table:
             self.put(str(path))
         with param.discard_events(self):
             self.arrived = str(path)
