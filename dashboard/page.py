@@ -51,7 +51,7 @@ class Page:
         self._views: dict[str, View] = {}
         self._style = GlobalInlineStyleSheet()
         self._notice = text_block(
-            margin=(0, 16), css_classes=["notice"], min_width=200, align="center"
+            margin=(0, 16), css_classes=["notice"], spoken=True, min_width=200, align="center"
         )
         self._sidebar = Sidebar(session)
         self._stage = pn.Column(
@@ -132,4 +132,4 @@ class Page:
             session.courier.send_later(self._show_notice, _CHECK_COMPILING_MS)
         elif session.finding.busy:
             text, style = "Finding groups…", "muted"
-        self._notice.text = f"<div class='small {style}' role=status>{plain(text)}</div>"
+        self._notice.text = f"<div class='small {style}'>{plain(text)}</div>"

@@ -99,6 +99,7 @@ class Form:
         """Return a choice of one of the shelf's files, or of several if there is no `blank`."""
         kind = pn.widgets.Select if blank else pn.widgets.MultiSelect
         box = kind(label=label, **NATURAL, **options)
+        box._allows_values = False  # send the browser the files' names, and not their paths
 
         def offer(*events: Any) -> None:
             with self.quietly():

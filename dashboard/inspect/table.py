@@ -54,6 +54,7 @@ class Table:
             disabled=True,
             selectable=1,
             layout="fit_columns",
+            widths={"before": "42%", "after": "42%"},
             titles=_TITLES,
             header_tooltips=_TIPS,
             text_align="right",

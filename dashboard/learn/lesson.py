@@ -87,7 +87,7 @@ class Lesson(View):
         super().__init__(session)
         self.task = session.task("quick")
         self.tasks = [session.finding, self.task]
-        self.answer = text_block(css=PROSE_CSS, html_attributes={"aria-live": "polite"})
+        self.answer = text_block(css=PROSE_CSS, spoken=True)
         self.task.param.watch(self._show_failure, "error")
         self.follow(self.refresh, "run")
 

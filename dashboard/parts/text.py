@@ -39,9 +39,11 @@ class Text(pn.custom.JSComponent):
     """HTML that changes in place. A pane or a Div would lay out every plot again each time."""
 
     text = param.String()
+    spoken = param.Boolean(False, doc="Screen readers announce its changes.")
     _esm = """
     export function render({model, el}) {
       const show = () => { el.innerHTML = model.text }
+      if (model.spoken) el.ariaLive = "polite"
       model.on("text", show)
       show()
     }
