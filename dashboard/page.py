@@ -49,7 +49,7 @@ class Page:
             session.adopt(recipe)
         controls, link = session.controls, Link(session, VIEWS)
         self._views: dict[str, View] = {}
-        self._style = GlobalInlineStyleSheet()
+        self._style = Div(margin=0)
         self._notice = text_block(
             margin=(0, 16), css_classes=["notice"], spoken=True, min_width=200, align="center"
         )
@@ -75,11 +75,11 @@ class Page:
                 css_classes=["tabs"],
             ),
             self._notice,
-            bound(
-                pn.widgets.Checkbox, controls, "projector", label="Projector", margin=(10, 6, 6, 6)
+            *(
+                bound(pn.widgets.Toggle, controls, name, label=name.title(), margin=(4, 8, 4, 0))
+                for name in ("projector", "dark")
             ),
-            bound(pn.widgets.Checkbox, controls, "dark", label="Dark", margin=(10, 12, 6, 6)),
-            Div(stylesheets=[self._style], margin=0),
+            self._style,
             link.model,
             css_classes=["header"],
             sizing_mode="stretch_width",
@@ -106,7 +106,7 @@ class Page:
 
     def _apply_theme(self, *events: Any) -> None:
         look = self.session.controls.dark, self.session.controls.projector
-        self._style.css = theme.page_css(*look)
+        self._style.stylesheets = [GlobalInlineStyleSheet(css=theme.page_css(*look))]
         self.session.document.theme = theme.plot_theme(*look)
 
     def _show_view(self, *events: Any) -> None:

@@ -123,6 +123,23 @@ def test_a_slow_change_fades_the_plots_and_the_page_still_answers(app):
     expect(app.page.locator(".stale")).to_have_count(0)
 
 
+def test_dark_theme_switches_on_and_off(app):
+    for colour, plot in (("rgb(20, 23, 28)", "#1e232b"), ("rgb(242, 244, 247)", "#ffffff")):
+        app.page.get_by_role("button", name="Dark").click()
+        expect(app.page.locator("body")).to_have_css("background-color", colour)
+        app.until(lambda plot=plot: app.model("sky-map", "m.background_fill_color") == plot)
+
+
+def test_the_refined_method_takes_the_sliders_place(app):
+    papers = float(app.tile("g1_tilde").inner_text())
+    app.page.locator(".method").get_by_role("button", name="Refined").click()
+    app.until(lambda: float(app.tile("g1_tilde").inner_text()) < 0.85 * papers)
+    expect(app.page.locator(".b_p")).to_be_hidden()
+    purity = float(app.tile("p2").inner_text())
+    app.type("min_reliability", 0.8)
+    app.until(lambda: float(app.tile("p2").inner_text()) > purity + 0.1)
+
+
 def test_cosmos_shows_groups_and_says_what_scores_need(visit, shared_data):
     file = shared_data / "cosmos" / "mass_complete_environment_catalog.csv"
     options = "--column", "z=photo_z", "--sigma-z", "0.008", "--no-browser"
