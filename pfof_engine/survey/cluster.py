@@ -1,10 +1,12 @@
 """All that is asked of Dask: to map a function over items, and to repeat the tasks it loses."""
 
 import logging
+import signal
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
+from threading import current_thread, main_thread
 from typing import Any
 
 from pfof_engine.errors import InputError
@@ -124,6 +126,8 @@ def _local_client(workers: int | None, memory: str | None) -> Iterator[Any]:
 def dask_setup(server: Any) -> None:
     """Close the HTTP port, which Dask opens even without a dashboard. Dask calls this by name."""
     server.http_server.stop()
+    if current_thread() is main_thread():  # a worker: on Ctrl-C, the client stops it quietly
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 @contextmanager
