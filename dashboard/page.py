@@ -16,7 +16,6 @@ from dashboard.state.policy import Policy
 from dashboard.state.results import Source
 from dashboard.state.session import Session
 from dashboard.state.warm_up import COMPILING, has_compiled
-from dashboard.visit import TITLE
 from pfof_engine.output.recipe import Recipe
 
 _CHECK_COMPILING_MS = 500
@@ -61,7 +60,7 @@ class Page:
         )
         header = pn.Row(
             text_block(
-                f"<h3>{TITLE}</h3>",
+                f"<h3>{theme.TITLE}</h3>",
                 "h3{font-size:1.3em}",
                 sizing_mode=None,
                 margin=(0, 16, 0, 12),

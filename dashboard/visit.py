@@ -12,9 +12,9 @@ from bokeh.events import ConnectionLost
 from bokeh.models import CustomJS, Div
 from bokeh.protocol.exceptions import ProtocolError
 
+from dashboard.parts.theme import TITLE
 from dashboard.state.policy import Policy
 
-TITLE = "PFOF Explorer"
 MAX_VISITORS = 100
 
 _FAILED = "Something went wrong; the server's log has the details."

@@ -23,9 +23,8 @@ MAX_THREADS = 8
 _CHUNK = 32_768
 
 _cancel: ContextVar[threading.Event | None] = ContextVar("cancel", default=None)
-_threads: ContextVar[int] = ContextVar(
-    "threads", default=min(numba.config.NUMBA_NUM_THREADS, MAX_THREADS)
-)
+_CORES: int = min(numba.config.NUMBA_NUM_THREADS, MAX_THREADS)
+_threads: ContextVar[int] = ContextVar("threads", default=_CORES)
 
 
 def _new_pool() -> None:

@@ -56,7 +56,7 @@ class _Map:
     def draw(self, kind: str, cells: MassMap) -> None:
         (left, right), (bottom, top) = cells.z_edges[[0, -1]], cells.log_mass_edges[[0, -1]]
         self._source.data = {
-            "image": [cells.value.astype(np.float32)], "n": [cells.count.astype(np.float32)],
+            "image": [cells.value.astype(np.float32)], "n": [cells.n_groups.astype(np.float32)],
             "x": [left], "y": [bottom], "dw": [right - left], "dh": [top - bottom],
         }  # fmt: skip
         self.plot.x_range.update(start=left, end=right)

@@ -8,6 +8,7 @@ from bokeh.themes import Theme
 
 from pfof_engine.scoring.outcomes import Outcome
 
+TITLE = "PFOF Explorer"
 COMPONENT_CSS = files(__package__).joinpath("theme.css").read_text(encoding="utf-8")
 FONT = "system-ui, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif"
 

@@ -90,7 +90,9 @@ class SkyFrame:
         wanted = (*window.x_range[::-1], *window.y_range)
         slack = 2 * window.pixel / window.squeeze
         in_hand = self._ranges != self._placed
-        if not in_hand and any(abs(a - b) > slack for a, b in zip(wanted, self._placed, strict=True)):
+        if not in_hand and any(
+            abs(a - b) > slack for a, b in zip(wanted, self._placed, strict=True)
+        ):
             self._placed = wanted
             plot.x_range.update(start=wanted[0], end=wanted[1])
             plot.y_range.update(start=wanted[2], end=wanted[3])

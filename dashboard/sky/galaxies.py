@@ -32,7 +32,7 @@ def render(
     shown = window.holds(x, y)
     if z_slice is not None:
         shown &= (catalog.z >= z_slice[0]) & (catalog.z <= z_slice[1])
-    n = np.count_nonzero(shown)
+    n = int(np.count_nonzero(shown))
     if n <= MAX_POINTS:
         points = {
             "x": x[shown],

@@ -138,7 +138,8 @@ class SkyMap:
         )
         self._colour_by.disabled = run.outcomes is None
         self._bar.visible, self._legend.visible = self._by_redshift, not self._by_redshift
-        for layer in (self._galaxies, *self._layers):
+        self._galaxies.colour(self._by_redshift)
+        for layer in self._layers:
             layer.colour(self._by_redshift)
         self._draw_groups()
 

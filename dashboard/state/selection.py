@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from dashboard.state.results import Run
+from pfof_engine.arrays import Ints
 from pfof_engine.geometry.sphere import separation
 
 Kind = Literal["found", "real"]
@@ -21,6 +22,7 @@ class Selection(NamedTuple):
     def of(cls, run: Run, kind: Kind, index: int) -> "Selection":
         """Select a group by `group_id`, or by its place in `truth.groups`."""
         catalog, halos = run.field.catalog, run.source.halos
+        rows: Ints
         if kind == "real" and halos is not None:
             rows, circles = np.flatnonzero(halos.of_galaxy == index), halos.circles
         else:

@@ -126,7 +126,7 @@ class Catalog:
 
     def take(self, rows: Ints | Bools) -> Catalog:
         """Return some of the galaxies. The area stays as it is."""
-        columns = {
+        columns: dict[str, Any] = {
             name: values[rows]
             for name, values in vars(self).items()
             if isinstance(values, np.ndarray)

@@ -48,7 +48,7 @@ def measure(catalog: Catalog, lengths: Lengths = "scaled") -> Geometry:
 
     def fill(rows: slice) -> None:
         s, w = separation[rows], window[rows]
-        _look_up(catalog.z[rows], *distances, *segments, distance[rows], s, w)
+        _look_up(catalog.z[rows], *distances, segments, distance[rows], s, w)
         np.cbrt(s, out=s)
         w[:] = 1 if lengths == "window" else s / w
 
@@ -68,13 +68,12 @@ def _look_up(
     z: Floats,
     quartic: Floats,
     curvature: float,
-    node_z: Floats,
-    density: Floats,
-    node_below: Ints,
+    segments: tuple[Floats, Floats, Ints],
     distance: Floats,
     volume_each: Floats,
     depth: Floats,
 ) -> None:
+    node_z, density, node_below = segments
     for i in range(len(z)):
         distance[i], depth[i] = distance_and_depth(quartic, curvature, z[i])
         k = node_below[int(math.sqrt(z[i]) * BINS_PER_ROOT_Z)]

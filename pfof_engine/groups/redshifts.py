@@ -61,7 +61,7 @@ def _combine_curves(
     mean: Floats,
     error: Floats,
 ) -> None:
-    """Multiply the curves, each over a floor that lets it be an outlier; refine the highest peak."""
+    """Multiply the curves, each over a floor that allows an outlier; refine the highest peak."""
     step, floor = grid[1] - grid[0], _OUTLIER_SHARE / len(grid)
     product = np.empty(len(grid))
     for group in range(len(mean)):

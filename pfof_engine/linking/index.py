@@ -4,7 +4,6 @@ Cells tile zones of declination, and a cell's key is folded onto its slab's buck
 follows the number of galaxies, whether they fill one field, separate patches or the whole sky.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +24,6 @@ class SkyIndex(NamedTuple):
     """Serves searches up to `b_p` and `b_z`. A galaxy's *position* is its place in this order."""
 
     points: Floats
-    spread: Floats
     key: Ints
     row: Ints
     """The catalog row at each position."""
@@ -61,12 +59,25 @@ def build_index(geometry: Geometry, spread: Floats, b_p: float, b_z: float) -> S
     )
     start, row = gather(bucket, int(slabs.first_bucket[-1]))
 
-    points = np.empty((len(catalog), 8))
-    index = SkyIndex(points, np.empty_like(spread), np.empty_like(key), row, start, slabs, b_p, b_z)
+    position = bucket  # its values are no longer needed
+    parallel_map(lambda s: _invert(row, s.start, s.stop, position), parts)
+
+    # One random write for each galaxy costs less than a random read from each column.
+    points, sorted_key = _aligned_rows(len(catalog)), np.empty_like(key)
     sky = catalog.ra, catalog.dec, geometry.distance, geometry.separation
-    line_of_sight = catalog.z, catalog.z_err, geometry.window, spread
-    parallel_map(lambda s: _reorder(sky, line_of_sight, key, index, s.start, s.stop), parts)
-    return index
+    columns = *sky, catalog.z, catalog.z_err, geometry.window
+    parallel_map(
+        lambda s: _scatter(tuple(c[s] for c in columns), key[s], position[s], points, sorted_key),
+        parts,
+    )
+    return SkyIndex(points, sorted_key, row, start, slabs, b_p, b_z)
+
+
+def _aligned_rows(n: int) -> Floats:
+    """Return `n` rows of 8 doubles that each start a cache line."""
+    block = np.empty(8 * n + 8)
+    skip = -block.ctypes.data % 64 // 8
+    return block[skip : skip + 8 * n].reshape(n, 8)
 
 
 @kernel
@@ -82,21 +93,20 @@ def _locate(ra: Floats, dec: Floats, z: Floats, slabs: Slabs, key: Ints, bucket:
 
 
 @kernel
-def _reorder(
-    sky: tuple[Floats, ...],
-    line_of_sight: tuple[Floats, ...],
-    key: Ints,
-    index: SkyIndex,
-    begin: int,
-    end: int,
-) -> None:
-    (ra, dec, distance, separation), (z, z_err, window, spread) = sky, line_of_sight
-    points, sorted_spread, sorted_key, row = index[:4]
+def _invert(row: Ints, begin: int, end: int, position: Ints) -> None:
     for p in range(begin, end):
-        i = row[p]
-        points[p, RA], points[p, DEC] = ra[i], dec[i]
+        position[np.uint32(row[p])] = p
+
+
+@kernel
+def _scatter(
+    columns: tuple[Floats, ...], key: Ints, position: Ints, points: Floats, sorted_key: Ints
+) -> None:
+    ra, dec, distance, separation, z, z_err, window = columns
+    cos_dec = np.cos(dec * RADIANS)
+    for i in range(len(ra)):
+        p = np.uint32(position[i])
+        points[p, RA], points[p, DEC], points[p, COS_DEC] = ra[i], dec[i], cos_dec[i]
         points[p, DISTANCE], points[p, SEPARATION] = distance[i], separation[i]
         points[p, Z], points[p, Z_ERR], points[p, WINDOW] = z[i], z_err[i], window[i]
-        sorted_spread[p], sorted_key[p] = spread[i], key[i]
-    for p in range(begin, end):  # apart, so that the reads above can overlap
-        points[p, COS_DEC] = math.cos(points[p, DEC] * RADIANS)
+        sorted_key[p] = key[i]

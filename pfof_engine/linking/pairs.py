@@ -94,9 +94,7 @@ def _collect(
 
     A pair is owned by the galaxy in the lower slab; within a slab, by the lower key and position.
     """
-    points, spread, key, _, start, (of_bin, bounds, cells_per_degree, first_bucket), b_p, b_z = (
-        index
-    )
+    points, key, _, start, (of_bin, bounds, cells_per_degree, first_bucket), b_p, b_z = index
     widest_window, widest_spread = bounds[:, slabs.WINDOW].max(), bounds[:, slabs.SPREAD].max()
     b_degrees = b_p * _SLACK / RADIANS
     n = 0
@@ -108,7 +106,7 @@ def _collect(
         for slab in range(home, len(bounds)):
             if slab > home:
                 z_gap = -bounds[slab, slabs.MINUS_Z] - z
-                own = points[i, WINDOW], spread[i]
+                own = points[i, WINDOW], bounds[home, slabs.SPREAD]
                 if not _in_reach(z_gap, b_z, own, widest_window, widest_spread):
                     break
                 window, slab_spread = bounds[slab, slabs.WINDOW], bounds[slab, slabs.SPREAD]

@@ -19,7 +19,7 @@ MINUS_Z, MINUS_DISTANCE, SEPARATION, RADIUS, WINDOW, SPREAD = range(6)
 
 _BINS_PER_ROOT_Z = 256
 _MAX_EVEN_SLABS = 24
-_MAX_RADIUS_RATIO = 1.7
+_MAX_RADIUS_RATIO = 2.0
 _MIN_CELL = 1e-6  # degrees; keeps cell keys within 64 bits
 
 
@@ -50,7 +50,10 @@ def cut_slabs(geometry: Geometry, spread: Floats, b_p: float, b_z: float) -> Sla
     counts = np.sum([part[0] for part in parts], axis=0)
     bounds = np.max([part[1] for part in parts], axis=0)
 
-    of_bin = _slab_of_bin(counts, bounds, b_z)
+    # Where neighbours are few, looking into one more slab costs more than a few more candidates.
+    search_area = np.pi * np.degrees(np.minimum(b_p * bounds[counts > 0, RADIUS], 1e-3)) ** 2
+    neighbours = np.sum(counts[counts > 0] * search_area) / geometry.catalog.area
+    of_bin = _slab_of_bin(counts, bounds, b_z, float(np.clip(12 / (neighbours + 1), 1, 3)))
     first_bins = np.unique(of_bin, return_index=True)[1]
     counts, bounds = np.add.reduceat(counts, first_bins), np.maximum.reduceat(bounds, first_bins)
     radius = np.degrees(b_p * bounds[:, RADIUS])
@@ -77,8 +80,8 @@ def _bin_bounds(
 
 
 @kernel
-def _slab_of_bin(counts: Ints, bounds: Floats, b_z: float) -> Ints:
-    """Start a new slab once one is as thick as a link is long, or the radius has changed."""
+def _slab_of_bin(counts: Ints, bounds: Floats, b_z: float, thickness: float) -> Ints:
+    """Start a new slab once one is `thickness` links deep, or the radius has changed."""
     share = counts.sum() / _MAX_EVEN_SLABS
     of_bin = np.zeros(len(counts), np.int64)
     slab, first, held, reach = 0, -1, 0, 0.0
@@ -90,6 +93,6 @@ def _slab_of_bin(counts: Ints, bounds: Floats, b_z: float) -> Ints:
             if is_thick or max(change, 1 / change) > _MAX_RADIUS_RATIO:
                 slab, first, held, reach = slab + 1, k, 0, 0.0
             held += counts[k]
-            reach = max(reach, b_z * bounds[k, WINDOW] + bounds[k, SPREAD])
+            reach = max(reach, thickness * (b_z * bounds[k, WINDOW] + bounds[k, SPREAD]))
         of_bin[k] = slab
     return of_bin

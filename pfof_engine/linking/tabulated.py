@@ -64,7 +64,7 @@ def _find_support(sample: Sample, tail: float, begin: int, end: int, support: Fl
                 block = np.float32(0)
                 for k in range(_BLOCK):
                     block += weight[i, np.uint64(first + k)]
-                mass += block
+                mass += float(block)
                 if mass >= tail:
                     break
                 n_clear += _BLOCK

@@ -9,7 +9,7 @@ import numpy as np
 from pfof_engine.arrays import Floats
 from pfof_engine.catalog.catalog import MAX_REDSHIFT, Catalog
 from pfof_engine.catalog.truth import Truth
-from pfof_engine.mock.settings import checked_number, checked_seed
+from pfof_engine.checks import checked_number, checked_seed
 
 OUTLIER_RATE = 0.04
 MAX_SIGMA = 1.0

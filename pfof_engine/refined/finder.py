@@ -10,11 +10,11 @@ import numpy as np
 
 from pfof_engine.arrays import Floats, Ints
 from pfof_engine.catalog.catalog import Catalog
+from pfof_engine.checks import checked_number
 from pfof_engine.errors import InputError
 from pfof_engine.geometry.geometry import Geometry, measure
 from pfof_engine.groups.groups import MIN_RICHNESS, Groups
 from pfof_engine.linking.parameters import Linking
-from pfof_engine.mock.settings import checked_number
 from pfof_engine.refined.claims import Claims, assign
 from pfof_engine.refined.features import galaxy_features, group_features
 from pfof_engine.refined.halos import fit_halos

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from pfof_engine.checks import checked_number
 from pfof_engine.errors import InputError
-from pfof_engine.mock.settings import checked_number
 from pfof_engine.refined.features import GALAXY_FEATURES, GROUP_FEATURES
 from pfof_engine.refined.halos import Template
 

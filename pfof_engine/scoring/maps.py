@@ -27,12 +27,12 @@ MAP_KINDS = {
 
 
 class MassMap(NamedTuple):
-    """`value` and `count` have the axes log mass and redshift; a blank cell is NaN."""
+    """`value` and `n_groups` have the axes log mass and redshift; a blank cell is NaN."""
 
     z_edges: Floats
     log_mass_edges: Floats
     value: Floats
-    count: Ints
+    n_groups: Ints
 
 
 def mass_redshift_map(outcomes: Outcomes, kind: str, halos: Halos | None = None) -> MassMap:

@@ -29,7 +29,7 @@ def measure(options: StudyOptions, progress: Progress) -> Iterator[Findings]:
     grid = Table({"log_mass": log_mass.repeat(len(z)), "z": np.tile(z, len(log_mass))})
     for kind, one in maps.items():
         grid[kind] = one.value.ravel()
-    grid["n_found_pooled"], grid["n_real_pooled"] = (maps[k].count.ravel() for k in ("p1", "c1"))
+    grid["n_found_pooled"], grid["n_real_pooled"] = (maps[k].n_groups.ravel() for k in ("p1", "c1"))
 
     richness, pure_for = outcomes.truth.groups.richness, outcomes.found.pure_for
     in_rich = (pure_for >= 0) & (richness[pure_for] >= _RICH)

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from numbers import Integral
 
+from pfof_engine.checks import checked_number
 from pfof_engine.errors import InputError
-from pfof_engine.mock.settings import DEFAULT_CONCENTRATION, MockSettings, checked_number
+from pfof_engine.mock.settings import DEFAULT_CONCENTRATION, MockSettings
 
 PAPER_SIGMA = 0.06
 AREA_LIMITS, SIGMA_LIMITS, REALIZATION_LIMITS = (0.05, 50.0), (0.0, 0.2), (1, 1000)

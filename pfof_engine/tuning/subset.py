@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from pfof_engine.catalog.catalog import Catalog
+from pfof_engine.checks import checked_number, checked_seed
 from pfof_engine.errors import InputError
 from pfof_engine.geometry.sphere import offsets
-from pfof_engine.mock.settings import checked_number, checked_seed
 from pfof_engine.tuning.regions import cover_only
 
 _STREAM = 2**31 + 1  # apart from the mock's and the photo-z's, which may have the same seed

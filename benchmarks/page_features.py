@@ -1,0 +1,92 @@
+"""The page's other features, from a click until the answer shows, on files of each size."""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+import pfof_engine as pfof
+from benchmarks.features import AREAS, SIGMA, cluster_list
+from benchmarks.harness import chromium, duration, fresh_seed, report
+from pfof_engine.mock import mock_table
+from pfof_engine.output.files import save_table
+from tests.browser.driver import Driver, running_server
+
+PATIENCE_MS = 600_000
+
+
+def steps(app, folder):
+    """Yield each feature's name, the action that starts it, and the text that shows it done."""
+    page = app.page
+
+    def press(name, within=":root"):
+        return page.locator(within).get_by_role("button", name=name).first.click
+
+    def shows(selector, text):
+        return lambda: expect(page.locator(selector).first).to_contain_text(
+            text, timeout=PATIENCE_MS
+        )
+
+    app.tab("Data")
+    opened = shows(".catalog", "field.parquet")
+    yield "Read Parquet, find and score", lambda: app.type("path", folder / "field.parquet"), opened
+    yield (
+        "Open Explore, with its heat map",
+        press("Explore", ".tabs"),
+        shows(".heat-map", "Best cell"),
+    )
+    yield "Tune", press("Tune all three"), shows(".notice", "More under Studies")
+    yield (
+        "Open Inspect, with a reason",
+        press("Inspect", ".tabs"),
+        lambda: app.until(lambda: app.column("tree branches", "start")),
+    )
+    app.tab("Data")
+    app.type("path", folder / "clusters.fits")
+    press("Clusters", ".steps")()
+    choice = page.locator(".clusters .file select")
+    yield (
+        "Match 100 clusters",
+        lambda: choice.select_option(label="clusters.fits"),
+        shows(".match .status", "clusters"),
+    )
+    press("Download", ".steps")()
+    page.get_by_label("Folder on this computer").fill(str(folder / "out"))
+    yield "Export as FITS", press("Make the files"), shows(".deliver .status", "Wrote")
+    yield (
+        "Refined: fit and find",
+        press("Refined", ".method"),
+        shows(".min_reliability", "own cut is"),
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--inputs", nargs="+", choices=AREAS, default=list(AREAS))
+    chosen, times = parser.parse_args().inputs, {}
+    with chromium() as browser, running_server("pfof", "serve", "--no-browser") as server:
+        for name in ["5k", *chosen]:  # the first round only loads the modules
+            with tempfile.TemporaryDirectory() as scratch:
+                settings, folder = (
+                    pfof.MockSettings(area=AREAS[name], seed=fresh_seed()),
+                    Path(scratch),
+                )
+                catalog = pfof.simulate_photo_z(pfof.make_mock(settings), SIGMA)
+                save_table(mock_table(catalog), folder / "field.parquet")
+                cluster_list(catalog).write(folder / "clusters.fits")
+                app = Driver(browser, server).open()
+                for feature, act, wait in steps(app, folder):
+                    app.page.wait_for_timeout(1000)
+                    start = time.perf_counter()
+                    act()
+                    wait()
+                    times.setdefault(feature, {})[name] = time.perf_counter() - start
+                app.page.context.close()
+    rows = [[feature, *(duration(row[name]) for name in chosen)] for feature, row in times.items()]
+    report(f"Each feature in the page, at σ = {SIGMA}", ["Feature", *chosen], rows)
+
+
+if __name__ == "__main__":
+    main()
