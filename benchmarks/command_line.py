@@ -1,10 +1,11 @@
 """`pfof find` on 360,000 rows of Parquet, against importing its libraries and reading the file."""
 
-import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 from benchmarks.harness import duration, report, seconds
 from pfof_engine import MockSettings, make_mock, simulate_photo_z
@@ -15,15 +16,18 @@ FLOOR = (
     "import sys, numba, pandas, astropy.cosmology, astropy.table;pandas.read_parquet(sys.argv[1])"
 )
 FIND = "import sys; from dashboard.cli import main; main(['find', *sys.argv[1:]])"
+# A child's peak starts at its parent's size, so a small process goes between.
+LAUNCH = (
+    "import resource, subprocess as s, sys; s.check_call(sys.argv[1:], stdout=s.DEVNULL);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
 OPTIONS = "--b-p 0.04 --b-z 1 --p-th 0.01 --overwrite --out".split()  # noqa: SIM905
 
 
 def peak_bytes(*arguments):
     """Run Python and return the most memory that it held."""
-    process = subprocess.Popen([sys.executable, "-c", *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    command = [sys.executable, "-c", LAUNCH, sys.executable, "-c", *arguments]
+    return int(subprocess.check_output(command)) * (1 if sys.platform == "darwin" else 1024)
 
 
 def main():
@@ -34,8 +38,9 @@ def main():
         for path, rows in (small, ROWS // 10), (large, ROWS):
             table.meta["AREA"] = 7 * rows / len(table)
             table[:rows].write(path, format="parquet")
-        floor = seconds(lambda: peak_bytes(FLOOR, large), repeats=3)
-        find = seconds(lambda: peak_bytes(FIND, large, *OPTIONS, out), repeats=3)
+        works = partial(peak_bytes, FLOOR, large), partial(peak_bytes, FIND, large, *OPTIONS, out)
+        turns = [[seconds(work, repeats=1, warm=False) for work in works] for _ in range(6)]
+        floor, find = map(median, zip(*turns[1:], strict=True))  # the first may compile
         more = peak_bytes(FIND, large, *OPTIONS, out) - peak_bytes(FIND, small, *OPTIONS, out)
     report(
         f"pfof find on {ROWS:,} galaxies",
