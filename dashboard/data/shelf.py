@@ -159,8 +159,8 @@ class Shelf(param.Parameterized):
             return
         try:
             path = Path(typed).expanduser().absolute()
-            path = path / "recipe.toml" if path.is_dir() else path
-            found = path.is_file()
+            path = path / "recipe.toml" if (path / "recipe.toml").is_file() else path
+            found = path.exists()  # any other folder is a survey of Parquet files
         except (OSError, RuntimeError):
             found = False
         if found:

@@ -30,9 +30,28 @@ class Circles(NamedTuple):
 def gather_members(catalog: Catalog, group: Ints, n_groups: int) -> Buckets:
     """List each group's rows by redshift. Sums in that order do not depend on the row order."""
     rows = np.flatnonzero(group >= 0).astype(np.int32)
-    rows = rows[np.argsort(catalog.z[rows] + 1e-10 * (catalog.ra[rows] + catalog.dec[rows] / 7))]
-    start, items = gather(group[rows], n_groups)
-    return Buckets(start, rows[items])
+    rank = catalog.z[rows] + 1e-10 * (catalog.ra[rows] + catalog.dec[rows] / 7)
+    order = np.argsort(rank)
+    start, items = gather(group[rows[order]], n_groups)
+    rows, rank = rows[order[items]], rank[order[items]]
+    _settle_ties(start, rows, rank, catalog.ra, catalog.dec, catalog.z, catalog.z_err)
+    return Buckets(start, rows)
+
+
+@kernel
+def _settle_ties(
+    start: Ints, rows: Ints, rank: Floats, ra: Floats, dec: Floats, z: Floats, z_err: Floats
+) -> None:
+    """Order the rare members of equal rank by their values; a stable sort would go by row."""
+    for group in range(len(start) - 1):
+        for last in range(start[group] + 1, start[group + 1]):
+            k = last
+            while k > start[group] and rank[k - 1] == rank[k]:
+                a, b = rows[k - 1], rows[k]
+                if (z[a], ra[a], dec[a], z_err[a]) <= (z[b], ra[b], dec[b], z_err[b]):
+                    break
+                rows[k - 1], rows[k] = b, a
+                k -= 1
 
 
 def draw_circles(catalog: Catalog, members: Buckets) -> Circles:

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from pfof_engine.arrays import Ints
 from pfof_engine.geometry.geometry import Geometry
 from pfof_engine.groups.groups import Groups
 from pfof_engine.linking.links import link_probability
 from pfof_engine.linking.parameters import Linking
 
 _PERCOLATED_SHARE, _PERCOLATED_RICHNESS = 0.1, 500
-_N_PROBES, _N_BINS = 2048, 64
+N_PROBES, _N_BINS = 2048, 64
 
 
 def linkless_ranges(geometry: Geometry, linking: Linking) -> list[tuple[float, float]]:
@@ -17,7 +18,7 @@ def linkless_ranges(geometry: Geometry, linking: Linking) -> list[tuple[float, f
     P has a ceiling that falls as errors grow; where P_th is above it, every link is lost.
     """
     z = geometry.catalog.z
-    probes = np.arange(0, len(z), max(1, len(z) // _N_PROBES))
+    probes = np.arange(0, len(z), max(1, len(z) // N_PROBES))
     probes = probes[np.argsort(z[probes])]
     can_link = link_probability(geometry, probes, probes, linking.b_z) >= linking.p_th
     n_bins = min(_N_BINS, max(1, len(probes) // 8))
@@ -42,10 +43,15 @@ def notices(groups: Groups) -> list[str]:
         )
     elif len(groups) == 0:
         said.append(f"No group has {groups.min_richness} members. Raise {across} or {along}.")
-    largest = groups.richness.max(initial=0)
-    if largest >= max(_PERCOLATED_SHARE * len(z), _PERCOLATED_RICHNESS):
-        said.append(
-            f"The links percolate: one group holds {largest / len(z):.0%} of all galaxies. "
-            f"Lower {across} or {along}."
-        )
-    return said
+    return said + percolation_notice(groups.richness, len(z), groups.linking)
+
+
+def percolation_notice(richness: Ints, n_galaxies: int, linking: Linking) -> list[str]:
+    """Return a sentence if one group has swallowed much of the sample."""
+    largest, (across, along, _) = richness.max(initial=0), linking.named
+    if largest < max(_PERCOLATED_SHARE * n_galaxies, _PERCOLATED_RICHNESS):
+        return []
+    return [
+        f"The links percolate: one group holds {largest / n_galaxies:.0%} of all galaxies. "
+        f"Lower {across} or {along}."
+    ]

@@ -124,7 +124,7 @@ def judge_groups(
             association.HAS_PURE,
         )
     )
-    outcome = _outcome(
+    outcome = choose_outcome(
         counted, Outcome.MISSED, complete | has_pure, two_way, fragmented | shattered, swallowed
     )
     real = RealOutcomes(
@@ -138,14 +138,15 @@ def judge_groups(
     is_piece = np.append(fragmented, False)[pure_for]
     counted = size[label] >= limits.min_richness
     found_two_way &= counted
-    outcome = _outcome(
+    outcome = choose_outcome(
         counted, Outcome.SPURIOUS, pure | (n_complete > 0), found_two_way, is_piece, n_complete >= 2
     )
     found = FoundOutcomes(counted, pure_for, found_two_way, n_complete, outcome)
     return Outcomes(groups, truth, scores, found, real)
 
 
-def _outcome(counted: Bools, unmatched: Outcome, *one_way_to_overmerged: Bools) -> Ints:
+def choose_outcome(counted: Bools, unmatched: Outcome, *one_way_to_overmerged: Bools) -> Ints:
+    """Return the last `Outcome`, from one-way to overmerged, that applies to each group."""
     outcome = np.full(len(counted), unmatched, np.int8)
     for value, applies in enumerate(one_way_to_overmerged, Outcome.ONE_WAY):
         outcome[applies] = value

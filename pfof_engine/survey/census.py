@@ -18,7 +18,7 @@ from pfof_engine.catalog.report import Report
 from pfof_engine.errors import InputError
 from pfof_engine.geometry.density import count_redshifts, estimate_density
 from pfof_engine.geometry.distances import Distances
-from pfof_engine.groups.notices import _N_PROBES
+from pfof_engine.groups.notices import N_PROBES
 from pfof_engine.linking.parameters import Linking
 from pfof_engine.output.properties import magnitude_balance
 from pfof_engine.output.recipe import Recipe
@@ -247,7 +247,7 @@ def _draw(survey: Survey, k: int) -> tuple[Rows, Rows] | None:
     rows = rows_of(piece[1], survey.first_index[k])
     survey.store.deal("ids", k, {"id": rows["id"]}, by_hash(rows["id"], survey.n_pieces))
     ra, dec = thinned(rows["ra"], rows["dec"], survey.n_galaxies)
-    step = max(1, survey.n_galaxies // _N_PROBES)
+    step = max(1, survey.n_galaxies // N_PROBES)
     return {"ra": ra, "dec": dec}, take(rows, rows["index"] % step == 0)
 
 

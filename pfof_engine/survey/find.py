@@ -16,7 +16,7 @@ from pfof_engine.arrays import Ints
 from pfof_engine.catalog.catalog import Catalog
 from pfof_engine.errors import InputError
 from pfof_engine.groups.groups import Groups
-from pfof_engine.groups.notices import _PERCOLATED_RICHNESS, _PERCOLATED_SHARE, notices
+from pfof_engine.groups.notices import notices, percolation_notice
 from pfof_engine.linking.parameters import Linking
 from pfof_engine.output.files import staged
 from pfof_engine.output.folder import FOOTPRINT, claim, json_text, provenance
@@ -176,10 +176,4 @@ def _notices(survey: Survey, sample: Catalog, groups: Groups, richness: Ints) ->
     z[[z.argmin(), z.argmax()]] = survey.z_range
     geometry = replace(groups.geometry, catalog=replace(sample, z=z))
     said = notices(replace(groups, geometry=geometry, richness=np.minimum(richness[:1], 1)))
-    largest, (across, along, _) = richness.max(initial=0), survey.linking.named
-    if largest >= max(_PERCOLATED_SHARE * survey.n_galaxies, _PERCOLATED_RICHNESS):
-        said.append(
-            f"The links percolate: one group holds {largest / survey.n_galaxies:.0%} of all "
-            f"galaxies. Lower {across} or {along}."
-        )
-    return said
+    return said + percolation_notice(richness, survey.n_galaxies, survey.linking)

@@ -7,7 +7,7 @@ import numpy as np
 from pfof_engine.catalog.truth import Truth
 from pfof_engine.scoring import association
 from pfof_engine.scoring.association import Association, associate
-from pfof_engine.scoring.outcomes import Outcome, _outcome
+from pfof_engine.scoring.outcomes import Outcome, choose_outcome
 from pfof_engine.scoring.scores import COUNT_NAMES, RichnessLimits, Scores, score_fields
 from pfof_engine.survey.census import Survey
 from pfof_engine.survey.cluster import Each
@@ -42,8 +42,8 @@ def judge(survey: Survey, n_groups: int, each: Each) -> Scores[float]:
     )
     survey.store.put_arrays(
         real_id=real["id"],
-        real_outcome=_outcome(real["counted"], Outcome.MISSED, *marks),
-        found_outcome=_outcome(np.ones(n_groups, bool), Outcome.SPURIOUS, *found_marks),
+        real_outcome=choose_outcome(real["counted"], Outcome.MISSED, *marks),
+        found_outcome=choose_outcome(np.ones(n_groups, bool), Outcome.SPURIOUS, *found_marks),
         pure_for=pure_for,
         n_complete=n_complete,
     )

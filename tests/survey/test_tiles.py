@@ -98,7 +98,6 @@ def test_blanks_in_one_part_only_and_no_ids(compare):
     compare(columns, keep=["flag"], min_richness=1, area=0.3)
 
 
-@pytest.mark.xfail(reason="gather_members leaves the order of tied members to an unstable sort")
 def test_members_at_one_position_and_redshift(compare):
     columns = galaxies(errors="varied")
     for name in ("ra", "dec", "z"):
