@@ -1,6 +1,8 @@
 """The `pfof` command."""
 
+import atexit
 import errno
+import gc
 import io
 import signal
 import sys
@@ -46,6 +48,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run `app` and exit. A failure that the user can mend is one message, with no traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # σ and ² must not break a narrow encoding
         sys.stdout.reconfigure(errors="replace")
+    # The libraries make a million lasting objects; collecting among them took a sixth of a run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="pfof")
     except InputError as error:

@@ -45,7 +45,8 @@ def test_properties_follow_their_definitions(groups):
         z = catalog.z_spec[members][np.isfinite(catalog.z_spec[members])]
         v = C * (z - np.median(z)) / (1 + np.median(z)) if len(z) else z
         v = v[np.abs(v) <= 2500]
-        assert row["n_spec"] == (n := len(v))
+        n = len(v)
+        assert row["n_spec"] == n
         if n < 3:
             assert np.isnan(row["sigma_v"]) and np.isnan(row["dynamical_mass"])
             continue
