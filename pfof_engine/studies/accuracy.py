@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from contextlib import suppress
+from functools import cache, partial
 from itertools import cycle, product
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +13,11 @@ import pandas as pd
 from astropy.table import Table
 
 from pfof_engine.catalog.catalog import Catalog
+from pfof_engine.errors import InputError
 from pfof_engine.mock import simulate_photo_z
 from pfof_engine.parallel import Progress, parallel_map
+from pfof_engine.refined import RefinedModel, find_refined, fit_refined
+from pfof_engine.scoring.outcomes import score_groups
 from pfof_engine.scoring.scores import Scores
 from pfof_engine.studies import drawing, published
 from pfof_engine.studies.options import StudyOptions
@@ -24,6 +28,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 SIGMAS = (1e-4, 1e-3, 3e-3, 0.01, 0.03, 0.06, 0.07, 0.1, 0.2)
+REFINED = "Refined"
+_TRAINING_SEED = 100_000  # past the first realization's seed, and so past the last
 _SCORES = ("p1", "c1", "g1_tilde")
 _PANELS = drawing.LABELS | {
     "g1_tilde": r"$\tilde{g}_1$ (lower is better)",
@@ -45,22 +51,41 @@ METHODS: dict[str, Callable[[Catalog], Scores[float] | None]] = {
 
 
 def measure(options: StudyOptions, progress: Progress) -> Iterator[Findings]:
-    """Each realization is a new light cone with new photo-z, on which each method is tuned."""
+    """Each realization is a new light cone with new photo-z, on which each of `METHODS` is tuned.
+
+    The refined finder is fitted once for each σ, on a light cone that is never scored.
+    """
+    training = light_cone(options, seed=options.seed + _TRAINING_SEED)
+
+    @cache
+    def model(sigma: float) -> RefinedModel | None:
+        with suppress(InputError):  # too few groups to learn from
+            return fit_refined(simulate_photo_z(training, sigma, options.seed + _TRAINING_SEED))
+        return None
+
+    methods = [*METHODS, REFINED]
     runs: list[dict[str, Any]] = []
-    total = options.realizations * len(SIGMAS) * len(METHODS)
+    total = options.realizations * len(SIGMAS) * len(methods)
     for k in range(options.realizations):
         seed = options.seed + k
         mock = light_cone(options, seed=seed)
         # The first curve arrives point by point; after it, larger batches keep all cores busy.
         for sigmas in [SIGMAS] if k else [[sigma] for sigma in SIGMAS]:
             progress(len(runs) / total, f"Realization {k + 1} of {options.realizations}")
-            runs += parallel_map(partial(_run, mock, seed), product(sigmas, METHODS))
+            runs += parallel_map(partial(_run, mock, seed, model), product(sigmas, methods))
             yield _sum_up(pd.DataFrame(runs))
 
 
-def _run(mock: Catalog, seed: int, case: tuple[float, str]) -> dict[str, Any]:
+def _run(
+    mock: Catalog, seed: int, model: Callable[[float], RefinedModel | None], case: tuple[float, str]
+) -> dict[str, Any]:
     sigma, method = case
-    scores = METHODS[method](simulate_photo_z(mock, sigma, seed))
+    catalog = simulate_photo_z(mock, sigma, seed)
+    if method == REFINED:
+        fitted = model(sigma)
+        scores = fitted and score_groups(find_refined(catalog, fitted), catalog)
+    else:
+        scores = METHODS[method](catalog)
     values = {name: getattr(scores, name, np.nan) for name in (*_SCORES, "n_found", "n_real")}
     return {"method": method, "sigma_z": sigma, "seed": seed, **values}
 
@@ -87,7 +112,8 @@ def _notes(means: pd.DataFrame) -> list[str]:
         f"At σ = {sigma:g}, PFOF has p1 / c1 = {means.p1[sigma, 'PFOF']:.2f} / "
         f"{means.c1[sigma, 'PFOF']:.2f}; the paper has {p1:.2f} / {c1:.2f}. Its g̃1 is "
         f"{means.g1_tilde[sigma, 'PFOF']:.3f}, against "
-        f"{means.g1_tilde[sigma, 'Classic FoF']:.3f} for classic friends-of-friends."
+        f"{means.g1_tilde[sigma, 'Classic FoF']:.3f} for classic friends-of-friends and "
+        f"{means.g1_tilde[sigma, REFINED]:.3f} for the refined finder."
         for sigma, (p1, c1) in published.BY_SIGMA.items()
         if sigma in reached
     ]
@@ -97,7 +123,11 @@ def _notes(means: pd.DataFrame) -> list[str]:
             f"From σ = 0.03 to 0.07, p1 falls by {lost.p1:.0%} and c1 by {lost.c1:.0%}; "
             f"in the paper, by {published.DECLINE[0]:.0%} and {published.DECLINE[1]:.0%}."
         )
-    return [*notes, "Bars are the 1σ scatter between realizations, each with its own light cone."]
+    return [
+        *notes,
+        "The refined finder is not the paper's. It is fitted on a separate light cone.",
+        "Bars are the 1σ scatter between realizations, each with its own light cone.",
+    ]
 
 
 def draw(figure: Figure, findings: Findings) -> None:

@@ -56,15 +56,15 @@ def test_accuracy_arrives_point_by_point_and_averages_its_runs(monkeypatch):
     done = run_study(
         "accuracy", area=0.05, realizations=2, on_partial=lambda r: sizes.append(len(r.table))
     )
-    assert sizes == [2, 4, 6, 6]
+    assert sizes == [3, 6, 9, 9]
     runs = done.findings.detail.to_pandas().set_index(["method", "sigma_z"]).sort_index()
     for row in done.table:
         own, pfof = runs.loc[row["method"], row["sigma_z"]], runs.loc["PFOF", row["sigma_z"]]
         assert (row["p1"], row["c1_std"]) == pytest.approx((own.p1.mean(), own.c1.std()))
         assert row["g1_tilde_excess"] == pytest.approx(own.g1_tilde.mean() - pfof.g1_tilde.mean())
-    assert (np.diff(done.table["g1_tilde"][::2]) > 0).all()
+    assert (np.diff(done.table["g1_tilde"][::3]) > 0).all()
     legend = [text.get_text() for text in done.figure().legends[0].texts]
-    assert {"PFOF", "Classic FoF", "Jian et al. (2014)"} <= set(legend)
+    assert {"PFOF", "Classic FoF", "Refined", "Jian et al. (2014)"} <= set(legend)
 
 
 def test_clusters_counts_the_members_found(galaxies):
