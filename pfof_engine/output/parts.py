@@ -18,7 +18,7 @@ from pfof_engine.output.files import Format, write_table
 from pfof_engine.parallel import Progress, checkpoint, chunks, no_progress
 
 JOINABLE: tuple[Format, ...] = ("fits", "parquet", "csv")
-ROWS_AT_ONCE = 1 << 17
+ROWS_AT_ONCE = 100_000
 _FITS_BLOCK = 2880
 
 
