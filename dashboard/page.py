@@ -20,6 +20,10 @@ from pfof_engine.output.recipe import Recipe
 
 _CHECK_COMPILING_MS = 500
 
+# When Enter or a click follows closely on typing, Panel handles both without the document's lock,
+# and then no Bokeh model may change. This is the mark that `pn.io.with_lock` sets.
+pn.reactive.Syncable._event_coroutine.lock = True
+
 # A view's module loads when its tab is first opened.
 VIEWS = {
     "Explore": "dashboard.explore.view:ExploreView",

@@ -161,8 +161,8 @@ def run_recipe(
         recipe = replace(recipe, model=tuning.model.as_dict())
     elif tune:
         tuning, linking = _tune(catalog, recipe, progress)
-        if final is not catalog and tuning.near_optimal:
-            linking = suit_spectra([linking, *tuning.near_optimal.valley], catalog)
+        if final is not catalog:
+            linking = suit_spectra(tuning, catalog)
             if linking != tuning.linking:
                 notes.append(
                     "The setting was moved along the valley to a window that suits spectra."

@@ -20,6 +20,7 @@ from pfof_engine.matching.saved import load_groups, save_match
 from pfof_engine.mock import mock_table
 from pfof_engine.output.files import SUFFIXES, save_table
 from pfof_engine.output.recipe import parse_edges
+from pfof_engine.output.spectra import equally_good
 from pfof_engine.output.wording import run_lines
 from pfof_engine.parallel import Progress
 
@@ -199,7 +200,7 @@ class _Order(NamedTuple):
             save_table(mock_table(self.shown.field.catalog), folder / "mock.fits")
             recipe = replace(recipe, catalog=str(folder / "mock.fits"))
         run = run_recipe(recipe, progress=progress)
-        if self.tuning is not None and self.tuning.linking == run.groups.linking:
+        if self.tuning is not None and run.groups.linking in equally_good(self.tuning):
             run = replace(run, tuning=self.tuning)
         progress(0.9, "Writing")
         run.save(folder, overwrite=overwrite, portable=portable, progress=progress)

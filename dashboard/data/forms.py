@@ -18,10 +18,6 @@ if TYPE_CHECKING:
 WIDE: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": 0}
 NATURAL: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": 0, "min_width": 0}
 
-# When Enter or a click follows closely on typing, Panel handles both without the document's lock,
-# and then no Bokeh model may change. This is the mark that `pn.io.with_lock` sets.
-pn.reactive.Syncable._event_coroutine.lock = True
-
 _AUTOMATIC, _NONE = "\0automatic", ""
 
 

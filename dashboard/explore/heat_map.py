@@ -233,8 +233,7 @@ class HeatMap:
             self._session.message = task.error
 
     def _tuned(self, tuning: Any) -> None:
-        if tuning.linking:
-            self._controls.set_linking(tuning.linking)
+        self._session.go_to(tuning)
         self._session.param.update(
             tuning=tuning, message=f"{tuning.lines()[0]} More under Studies."
         )

@@ -1,6 +1,6 @@
 """One visitor's state. Views read it and set its controls; they never talk to each other."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import param
 from bokeh.document import Document
@@ -15,6 +15,9 @@ from pfof_engine import Groups, Linking
 from pfof_engine.groups.finder import regroup
 from pfof_engine.output.recipe import Recipe
 from pfof_engine.tuning.axes import b_z_for_reach
+
+if TYPE_CHECKING:
+    from pfof_engine import Tuning
 
 _INPUTS_OF_A_RUN = [
     *("b_p", "b_z", "p_th", "sigma", "min_richness", "small_partners"),
@@ -85,6 +88,16 @@ class Session(param.Parameterized):
             )
         elif recipe.parameters:
             self.controls.set_linking(Linking.from_names(**recipe.parameters))
+
+    def go_to(self, tuning: "Tuning") -> None:
+        """Move the sliders to an optimum: as `pfof tune` does, to one that suits any spectra."""
+        from pfof_engine.output.spectra import final_catalog, suit_spectra
+
+        if (linking := tuning.linking) is not None:
+            catalog = self.run.field.catalog
+            if final_catalog(catalog, Recipe()) is not catalog:
+                linking = suit_spectra(tuning, catalog)
+            self.controls.set_linking(linking)
 
     def _on_controls(self, *events: Any) -> None:
         self.message = ""

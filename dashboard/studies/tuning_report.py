@@ -114,7 +114,7 @@ class TuningReport:
 
     def _explore(self, event: Any) -> None:
         if self._shown is not None and self._shown.linking is not None:
-            self._session.controls.set_linking(self._shown.linking)
+            self._session.go_to(self._shown)
             self._session.controls.view = "Explore"
 
 

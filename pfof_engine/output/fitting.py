@@ -24,11 +24,6 @@ class Fitting(NamedTuple):
         """Fit the refined model; with `validate`, also score it on regions that it has not seen."""
         from pfof_engine.refined import cross_validate, fit_refined
 
-        if catalog.truth is None:
-            raise InputError(
-                "The refined method learns from real groups. Give --reference FILE or --column "
-                "halo_id=NAME, or the --recipe of a refined run."
-            )
         model, held_out = fit_refined(catalog, **recipe.richness_limits, progress=progress), None
         if validate:
             with suppress(InputError):  # three quarters of a small reference may be too few

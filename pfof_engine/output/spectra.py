@@ -7,8 +7,8 @@ redshifts link only within that window, and their groups would fall apart.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from pfof_engine.groups.groups import Groups
 from pfof_engine.linking.parameters import Linking
 from pfof_engine.output.recipe import Recipe
 from pfof_engine.reading import with_spectroscopy
+
+if TYPE_CHECKING:
+    from pfof_engine.tuning.tune import Tuning
 
 BEST_WINDOW, NARROWEST_WINDOW = 750.0, 200.0
 """In km/s. Two members of a typical group differ by about 400."""
@@ -37,10 +40,16 @@ def final_catalog(catalog: Catalog, recipe: Recipe) -> Catalog:
     return catalog if unused else with_spectroscopy(catalog)
 
 
-def suit_spectra(valley: Sequence[Linking], catalog: Catalog) -> Linking:
+def equally_good(tuning: Tuning) -> list[Linking]:
+    """Return the optimum, if there is one, and the settings along its valley."""
+    valley = tuning.near_optimal.valley if tuning.near_optimal else ()
+    return [tuning.linking, *valley] if tuning.linking else []
+
+
+def suit_spectra(tuning: Tuning, catalog: Catalog) -> Linking:
     """Of settings that do equally well on photo-z, return the one whose window suits spectra."""
     best = BEST_WINDOW / _velocity(measure(catalog))
-    return min(valley, key=lambda linking: abs(math.log(linking.b_z / best)))
+    return min(equally_good(tuning), key=lambda linking: abs(math.log(linking.b_z / best)))
 
 
 def window_notices(groups: Groups) -> list[str]:

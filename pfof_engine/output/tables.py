@@ -82,7 +82,8 @@ def member_table(
     offered = [
         ("id", catalog.id, None, "Galaxy identifier, as in the input"),
         ("group_id", groups.group_id, None, "The galaxy's group, or -1"),
-        ("membership", getattr(groups, "membership", None), None, "Probability of membership"),
+        ("host_group_id", getattr(groups, "host", None), None, "Its group, or the nearest miss"),
+        ("membership", getattr(groups, "membership", None), None, "Probability of being in that"),
         ("ra", catalog.ra, "deg", "Right ascension"),
         ("dec", catalog.dec, "deg", "Declination"),
         ("z", catalog.z, None, "Redshift used for linking"),
