@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from astropy.table import Table
+from astropy.io import fits
 
 from pfof_engine.catalog.footprint import FINEST, Footprint
 from pfof_engine.groups.groups import Groups
@@ -28,6 +28,6 @@ def ds9_regions(groups: Groups, first: int = 0) -> str:
 def write_moc(footprint: Footprint, path: Path) -> None:
     """Write a MOC 2.0 of ranges, the form that `Footprint` has, without loading a MOC library."""
     header = {"MOCVERS": "2.0", "MOCDIM": "SPACE", "ORDERING": "RANGE", "COORDSYS": "C"}
-    Table({"RANGE": footprint.bounds}, meta=header | {"MOCORD_S": FINEST}).write(
-        path, format="fits"
-    )
+    ranges = fits.Column("RANGE", "1K", array=footprint.bounds)  # some readers refuse a bare K
+    table = fits.BinTableHDU.from_columns([ranges], fits.Header(header | {"MOCORD_S": FINEST}))
+    table.writeto(path)
