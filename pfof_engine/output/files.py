@@ -53,7 +53,11 @@ def staged(folder: Path, replaces: Iterable[Path] = ()) -> Iterator[Path]:
     The files of `replaces` go at the same moment. Any failure leaves `folder` as it was.
     """
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    work = Path(tempfile.mkdtemp(prefix=".pfof-", dir=nearest))
+    try:
+        work = Path(tempfile.mkdtemp(prefix=".pfof-", dir=nearest))
+    except OSError as error:
+        error.filename = str(folder.absolute())  # the user knows nothing of the other
+        raise
     new, old = work / "new", work / "old"
     moved: list[tuple[Path, Path]] = []
     try:

@@ -17,8 +17,9 @@ def run_lines(run: Run) -> list[str]:
     """Return what was tuned, found and scored, and any warning."""
     groups, lines = run.groups, run.tuning.lines() if run.tuning else []
     setting = ", ".join(f"{name} = {value:.4g}" for name, value in groups.linking.named.items())
+    noun, hold = ("group", "it holds") if len(groups) == 1 else ("groups", "they hold")
     lines.append(
-        f"Found {len(groups):,} groups of {groups.min_richness} or more at {setting}; they hold "
+        f"Found {len(groups):,} {noun} of {groups.min_richness} or more at {setting}; {hold} "
         f"{groups.richness.sum() / run.n_galaxies:.1%} of the galaxies."
     )
     if run.n_replaced:
