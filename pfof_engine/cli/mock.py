@@ -29,6 +29,7 @@ def mock(
     format = format_of(out)
     check_room([out], overwrite)
     from pfof_engine.mock import MockSettings, make_mock, mock_table, simulate_photo_z
+    from pfof_engine.reading.text import HEADER_COLUMN
 
     optional = {
         "mag_limit": mag_limit,
@@ -38,7 +39,9 @@ def mock(
     }
     settings = MockSettings(area, seed, **{k: v for k, v in optional.items() if v is not None})
     catalog = simulate_photo_z(make_mock(settings), sigma_z, seed)
-    save_table(mock_table(catalog), out, overwrite=overwrite)
+    table = mock_table(catalog)
+    if format == "csv":  # which has no header; comment lines would trip pandas and astropy
+        for entry, value in table.meta.items():
+            table[HEADER_COLUMN + entry.lower()] = value
+    save_table(table, out, overwrite=overwrite)
     say([f"Wrote {len(catalog):,} galaxies in {area:g} deg² to {out}."])
-    if format == "csv":
-        say([f"CSV has no header: read it with --area {area:g} --omega-m {catalog.cosmology.Om0}."])

@@ -37,8 +37,8 @@ class Groups:
         cls, geometry: Geometry, linking: Linking, component: Ints, min_richness: int, **more: Any
     ) -> Self:
         """Number the components that have at least `min_richness` members."""
-        if min_richness < 1:
-            raise InputError(f"The minimum richness must be at least 1, not {min_richness}.")
+        if not 1 <= min_richness <= 10**9:
+            raise InputError(f"The minimum richness must be from 1 to 10⁹, not {min_richness}.")
         catalog = geometry.catalog
         size = np.bincount(component, minlength=len(component))
         leader = _leaders(component, size, min_richness, catalog.ra, catalog.dec, catalog.z)

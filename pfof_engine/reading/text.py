@@ -23,6 +23,8 @@ MAX_TEXT = 2**31
 MAX_LINE = 2**17
 SAMPLE_LINES = 2000
 GZIP = b"\x1f\x8b"
+HEADER_COLUMN = "header_"
+"""The first value of a column such as `header_area` stands for the header entry AREA."""
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
 SIGNATURES = {
@@ -46,6 +48,7 @@ class Layout(NamedTuple):
     first_row: int
     """The number of non-blank lines above the data."""
     decimal: str
+    first_cells: list[str]
 
 
 def unpacked(path: Path) -> IO[bytes]:
@@ -66,7 +69,12 @@ def open_text(path: Path, separator: str) -> Source:
             return _described(path, format)
     layout = _layout(path, sample, SEPARATORS.get(separator))
     entries = (ENTRY.fullmatch(line.strip().strip('"')) for line in sample[: layout.first_row])
-    meta = {entry[1].upper(): entry[2].replace(",", ".") for entry in entries if entry}
+    stated = [
+        (name[len(HEADER_COLUMN) :], cell)
+        for name, cell in zip(layout.names, layout.first_cells, strict=True)
+        if name.lower().startswith(HEADER_COLUMN)
+    ] + [(entry[1], entry[2]) for entry in entries if entry]
+    meta = {key.upper(): value.replace(",", ".") for key, value in stated}
 
     def load(names: Sequence[str]) -> list[Column]:
         with blaming(path.name):
@@ -181,7 +189,8 @@ def _layout(path: Path, sample: list[str], separator: str | None) -> Layout:
 
     cells = [cell for n, row in rows.items() if n >= data for cell in row]
     marks = {mark[1] for cell in cells if (mark := re.fullmatch(r"[-+]?\d*([.,])\d+", cell))}
-    return Layout(separator, distinct(names), units, first_row, "," if marks == {","} else ".")
+    decimal = "," if marks == {","} else "."
+    return Layout(separator, distinct(names), units, first_row, decimal, rows[data])
 
 
 def _parse(path: Path, layout: Layout, names: Sequence[str]) -> pa.Table:

@@ -9,7 +9,14 @@ import numpy as np
 import pytest
 from astropy.table import Table
 
-from pfof_engine import find_groups, read_catalog, score_groups
+from pfof_engine import (
+    MockSettings,
+    find_groups,
+    make_mock,
+    read_catalog,
+    score_groups,
+    simulate_photo_z,
+)
 
 LINK = "--b-p 0.05 --b-z 1 --p-th 0.01"
 
@@ -27,6 +34,17 @@ def test_help_imports_nothing_heavy():
     )
     out = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
     assert "match" in out and out.endswith("[]\n")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "fits", "parquet"])
+def test_a_mock_file_needs_no_option_to_give_the_mocks_groups(pfof, suffix):
+    pfof(f"mock --area 0.05 --seed 2 --sigma-z 0.01 --out field.{suffix}")
+    pfof(f"find field.{suffix} --out run {LINK}")
+    groups = find_groups(simulate_photo_z(make_mock(MockSettings(0.05, 2)), 0.01, 2), 0.05, 1, 0.01)
+    members = Table.read("run/members.fits")
+    assert len(Table.read(f"field.{suffix}")) == len(members)
+    assert np.array_equal(members["group_id"], groups.group_id)
+    assert np.array_equal(members["mean_separation"], groups.geometry.separation)
 
 
 def test_find_writes_what_python_finds(pfof, field, read_json):
@@ -83,6 +101,7 @@ def test_match_reads_a_run_back(pfof, field, read_json):
         (f"find field.fits --out run {LINK} --column z", "ROLE=NAME"),
         (f"find field.fits --out run {LINK} --format xlsx", "--format must be one of"),
         (f"find field.fits --out run {LINK} --min-reliability 0.5", "--method refined"),
+        (f"find field.fits --out run {LINK} --min-richness {10**20}", "minimum richness"),
         ("tune field.fits --out run --column halo_id=", "--reference"),
         ("mock --out field.fits", "--overwrite"),
         ("mock --out field.txt", ".parquet"),
