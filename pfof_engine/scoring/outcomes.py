@@ -90,10 +90,11 @@ def score_groups(
     """Score groups against the truth or reference of `catalog`, on the galaxies that it covers.
 
     `groups` is a result of `find_groups`, or any finder's labels (negative for no group).
-    `min_richness` defaults to that of `groups`, else 4; `min_partner_richness` to the same.
+    `min_richness` defaults to that of `groups` if above 1, else 4; that of partners to the same.
     """
     if isinstance(groups, Groups):
-        component, default = groups.component, groups.min_richness
+        component = groups.component
+        default = groups.min_richness if groups.min_richness > 1 else MIN_RICHNESS
     else:
         component, default = _as_components(np.asarray(groups)), MIN_RICHNESS
     limits = RichnessLimits.of(min_richness or default, min_partner_richness)

@@ -37,7 +37,7 @@ def require_dask(workers: int | None, memory: str | None, scheduler: str | None)
         )
     if not all(map(find_spec, ("distributed", "cryptography") if workers else ["distributed"])):
         raise InputError(
-            '--workers and --scheduler need Dask: pip install "pfof-explorer[survey]". '
+            '--workers and --scheduler need Dask: in the clone, pip install ".[survey]". '
             "Without them, one process reads the whole folder."
         )
     from dask.utils import parse_bytes
