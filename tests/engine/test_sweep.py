@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from pfof_engine import (
+    Catalog,
     InputError,
     MockSettings,
+    Truth,
     find_groups,
     make_mock,
     score_groups,
@@ -13,6 +15,7 @@ from pfof_engine import (
     sweep,
 )
 from pfof_engine.geometry.geometry import measure
+from pfof_engine.linking.links import measure_pairs
 from pfof_engine.parallel import threads
 from pfof_engine.tuning.axes import default_axes
 
@@ -48,6 +51,29 @@ def test_every_cell_equals_a_separate_run(mock, sigma, partners, coverage, lengt
         alone = score_groups(groups, catalog, min_partner_richness=partners)
         assert grid.at(cell).as_dict() == alone.as_dict()
         np.testing.assert_equal(grid.g2[cell], alone.g2)
+
+
+def pairs_of_twins(gaps):
+    """Real groups of two at one redshift, a degree apart, each pair split by its gap in degrees."""
+    group = np.repeat(np.arange(len(gaps)), 2)
+    dec = np.column_stack([np.zeros(len(gaps)), gaps]).ravel()
+    truth = Truth(group, np.ones(len(group), bool))
+    return Catalog.from_arrays(group, dec, np.full(len(group), 0.5), 0, area=1, truth=truth)
+
+
+def test_a_cell_includes_its_limit():
+    catalog = pairs_of_twins([0.001])
+    (l_p,) = measure_pairs(measure(catalog, "fixed"), 0, 1, 1).critical_b_p
+    grid = sweep(catalog, [np.nextafter(l_p, 0), l_p], 1, 0.5, lengths="fixed", min_richness=2)
+    assert grid.n_found.ravel().tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(("n_found", "enough"), [(9, False), (10, True)])
+def test_an_optimum_needs_a_third_of_the_real_groups(n_found, enough):
+    catalog = pairs_of_twins([0.001] * n_found + [0.1] * (30 - n_found))
+    grid = sweep(catalog, 0.1, 1, 0.5, lengths="fixed", min_richness=2)
+    assert (grid.n_found.item(), grid.n_real.item()) == (n_found, 30)
+    assert (grid.optimum() is not None) == enough
 
 
 def test_the_optimum_is_never_the_false_minimum():

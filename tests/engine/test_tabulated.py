@@ -53,6 +53,14 @@ def test_double_peaks_are_integrated_as_they_are():
     )
 
 
+def test_the_threshold_itself_links():
+    catalog = at_one_place([1, 1.03], 0.04, bell([1, 1.03], [0.04, 0.04]))
+    (p,) = link_probability(measure(catalog, "window"), 0, 1, 0.02)
+    for p_th, n_groups in (p, 1), (np.nextafter(p, 1), 0):
+        groups = find_groups(catalog, l_p=0.1, z_window=0.02, p_th=p_th, min_richness=2)
+        assert len(groups) == n_groups
+
+
 def test_probability_rises_to_one_even_for_spikes():
     geometry = measure(at_one_place([1, 1.02], 0.01, bell([1, 1.02], [1e-3, 1e-3])), "window")
     p = link_probability(geometry, [0] * 200, [1] * 200, np.linspace(1e-4, 0.05, 200))
