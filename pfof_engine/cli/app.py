@@ -56,7 +56,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except InputError as error:
         _fail(str(error))
     except OSError as error:
-        cause = "The disk is full" if error.errno == errno.ENOSPC else error.strerror or error
+        full = error.errno == errno.ENOSPC or "Not enough space" in str(error)  # astropy's words
+        cause = "The disk is full" if full else error.strerror or error
         _fail(f"{cause}: {error.filename}." if error.filename else f"{cause}.")
     except MemoryError:
         _fail("Out of memory. Select fewer galaxies with --where, or shorten the linking lengths.")

@@ -118,6 +118,7 @@ def test_a_refusal_is_one_line_and_writes_nothing(pfof, field, line, cause):
     ("failure", "status", "cause"),
     [
         (OSError(errno.ENOSPC, "No space"), 1, "The disk is full"),
+        (OSError("Not enough space on disk: requested 9, available 0."), 1, "The disk is full"),
         (MemoryError(), 1, "Out of memory"),
         (KeyboardInterrupt(), 130, "Interrupted"),
     ],
