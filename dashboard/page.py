@@ -54,7 +54,7 @@ class Page:
         self._views: dict[str, View] = {}
         self._style = Div(margin=0)
         self._notice = text_block(
-            margin=(0, 16), css_classes=["notice"], spoken=True, min_width=200, align="center"
+            margin=(0, 16), css_classes=["notice"], spoken=True, min_width=20, align="center"
         )
         self._sidebar = Sidebar(session)
         self._stage = pn.Column(

@@ -15,6 +15,7 @@ from dashboard.parts.view import View
 from dashboard.state.session import Session
 
 _FORMS = "0 1 29em"
+_PLOT = "32em"  # the least height of a column of plots
 _STEPS_CSS = """
 .bk-btn-group .bk-btn { padding: 4px 18px; border: 1px solid var(--rule); background: var(--card); }
 .bk-btn-group .bk-btn.bk-active {
@@ -23,18 +24,19 @@ _STEPS_CSS = """
 """
 
 
-def _column(flex: str, *cards: Any, scrolls: bool = False) -> pn.Column:
+def _column(flex: str, *cards: Any, scrolls: bool = False, least: str = "0") -> pn.Column:
     return pn.Column(
         *cards,
         sizing_mode="stretch_both",
         css_classes=["scrolls"] * scrolls,
-        styles={"flex": flex, "gap": "8px", "min-width": "0"},
+        styles={"flex": flex, "gap": "8px", "min-width": "0", "min-height": least},
     )
 
 
-def _row(*columns: Any, **styles: str) -> pn.Row:
-    styles = {"gap": "8px", "min-height": "0"} | styles
-    return pn.Row(*columns, sizing_mode="stretch_both", styles=styles)
+def _row(*columns: Any) -> pn.Row:
+    """On a tablet, its columns stand one above the other."""
+    styles = {"gap": "8px", "min-height": "0"}
+    return pn.Row(*columns, sizing_mode="stretch_both", css_classes=["stacks"], styles=styles)
 
 
 class DataView(View):
@@ -55,10 +57,15 @@ class DataView(View):
                 _column(
                     "1 1 50em",
                     clusters.result,
-                    _row(_column("2 1 0", *clusters.plots), _column("3 1 0", sky.layout)),
+                    _row(
+                        _column("2 1 0", *clusters.plots, least=_PLOT),
+                        _column("3 1 0", sky.layout, least=_PLOT),
+                    ),
                 ),
             ),
-            "Go to": _row(_column("0 1 23em", go_to.form), _column("1 1 40em", go_to.close_up)),
+            "Go to": _row(
+                _column("0 1 23em", go_to.form), _column("1 1 40em", go_to.close_up, least=_PLOT)
+            ),
             "Download": _row(
                 _column("0 1 23em", delivery.form),
                 _column("1 1 40em", *delivery.cards, scrolls=True),

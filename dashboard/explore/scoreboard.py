@@ -14,6 +14,7 @@ _CSS = """
 .tile b { display: block; font-size: 1.6em; line-height: 1.2; font-variant-numeric: tabular-nums; }
 .tile b small { font-size: 0.6em; font-weight: 400; color: var(--muted); }
 .g1_tilde b { color: var(--accent); }
+@media (max-width: 1200px) { .tiles { justify-content: start; } .tile { min-width: 8.3em; } }
 .note { flex: 1 1 20em; align-self: center; }
 """
 _SCORES = {

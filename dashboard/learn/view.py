@@ -92,7 +92,12 @@ class LearnView(View):
         )
         self._plots = pn.Column(
             sizing_mode="stretch_both",
-            styles={"flex": "5 1 29em", "min-width": "0", "max-height": "calc(100vh - 6em)"},
+            styles={
+                "flex": "5 1 29em",
+                "min-width": "0",
+                "min-height": "38em",
+                "max-height": "calc(100vh - 6em)",
+            },
         )
         self._show.js_on_click(args={"part": self._plots}, code=_SCROLL)
         self._answer.jscallback(args={"part": self._answer}, visible=_SCROLL)

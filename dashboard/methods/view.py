@@ -31,6 +31,11 @@ td, th { text-align: right; padding: 1px 0 1px 10px; white-space: nowrap; }
 th { font-weight: 400; }
 td { font-size: 1.25em; font-weight: 600; }
 th[scope=row] { text-align: left; padding: 0; white-space: normal; }
+@media (max-width: 1300px) {
+  th { white-space: normal; vertical-align: bottom; }
+  th[scope=row] span { display: block; }
+}
+@media (max-width: 900px) { .n_found, .n_broken, .n_swallowed { display: none; } }
 """
 _ABOUT = "The refined finder fits halo profiles in place of links. It is not the paper's method."
 _WAITING = "Waiting for the refined finder."
@@ -49,18 +54,23 @@ def _table(standing: Standing) -> str:
     pfof = standing.rivals.pfof
     linking = pfof.groups.linking
     setting = f"b_p {linking.b_p:.3g}, b_z {linking.b_z:.3g}, P_th {linking.p_th:.3g}"
-    heads = "".join(f"<th class='small muted'>{label}</th>" for label in _COLUMNS.values())
+    heads = "".join(f"<th class='small muted {c}'>{label}</th>" for c, label in _COLUMNS.items())
     rows = _row("PFOF", PFOF, setting, pfof.scores)
     rows += _row("Refined", REFINED, f"reliability ≥ {standing.cut:.2f}", standing.refined.scores)
     return f"<table><tr><td></td>{heads}</tr>{rows}</table>"
 
 
-def _strip(*cards: Card) -> pn.Row:
-    for card, share in zip(cards, ("1 1 30em", "1 1 23em", "1 1 23em"), strict=True):
-        card.layout.styles = {"flex": share, "min-width": "0", "min-height": "26em"}
-    return pn.Row(
-        *(card.layout for card in cards), sizing_mode="stretch_both", css_classes=["wrap"]
-    )
+def _grid(*cards: Card) -> pn.Row:
+    """Three across on a desk, and fewer on a tablet."""
+    for card in cards:
+        card.layout.styles = {"min-width": "0"}
+    styles = {
+        "display": "grid",
+        "grid-template-columns": "repeat(auto-fit, minmax(max(26em, 30%), 1fr))",
+        "grid-auto-rows": "minmax(27em, 1fr)",
+        "gap": "8px",
+    }
+    return pn.Row(*(card.layout for card in cards), sizing_mode="stretch_both", styles=styles)
 
 
 class MethodsView(View):
@@ -85,8 +95,7 @@ class MethodsView(View):
         self._checked = [CalibrationCard(contest, n).card for n in ("reliability", "membership")]
         self.layout = pn.Column(
             pn.Column(bar, scores, css_classes=["card"], **wide),
-            _strip(*self._compared[:3]),
-            _strip(self._compared[3], *self._checked),
+            _grid(*self._compared, *self._checked),
             sizing_mode="stretch_both",
             styles={"gap": "8px"},
         )
