@@ -13,6 +13,7 @@ from dashboard.parts.cards import Card
 from dashboard.parts.plots import new_plot
 from dashboard.parts.text import plain
 from pfof_engine.inspection import view_pair
+from pfof_engine.inspection.case import follows_link_rule
 from pfof_engine.inspection.pair import Density, PairView
 
 _FIRST, _SECOND, _WINDOW = PART_COLOURS[:3]
@@ -101,7 +102,7 @@ class PairCard:
 
     def _draw(self, *events: Any) -> None:
         focus, title = self._focus, "Pair"
-        if focus.glance is None:
+        if focus.glance is None or not follows_link_rule(focus.glance.case.groups):
             self.card.title.text = f"<h3>{title}</h3>"
             return
         # Until the next group's deciding link is known, the last pair stays.

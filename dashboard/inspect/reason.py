@@ -142,7 +142,7 @@ class ReasonCard:
                 self._why.say("Working out the critical values…")
             return
         labels = [f"{k}/{len(reasons)}: {_label(r)}" for k, r in enumerate(reasons, 1)]
-        options = {label: k for k, label in enumerate(labels or ["no merger or split"])}
+        options = {label: k for k, label in enumerate(labels or ["no critical values"])}
         self._choice.param.update(options=options, value=0, disabled=len(reasons) < 2)
         self._draw_reason()
         self._drawn = focus.study
