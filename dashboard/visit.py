@@ -5,12 +5,14 @@ Bokeh has no hooks for these, so they wrap its objects. They hold under any laun
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from bokeh.document import Document
 from bokeh.events import ConnectionLost
 from bokeh.models import CustomJS, Div
 from bokeh.protocol.exceptions import ProtocolError
+from tornado.websocket import WebSocketClosedError
 
 from dashboard.parts.theme import TITLE
 from dashboard.state.policy import Policy
@@ -70,11 +72,21 @@ def _admit_one_tab(session: Any) -> None:
 
     def admit(connection: Any) -> None:
         session.subscribe, connection.error = refuse, _error_without_traceback(connection.error)
+        # If a ping meets a closing socket, Bokeh drops it early and then fails in `on_close`.
+        connection.send_ping = _unless_closed(connection.send_ping)
         subscribe(connection)
 
     session.subscribe = admit
     for connection in list(session._subscribed_connections):  # it was the socket that opened it
         admit(connection)
+
+
+def _unless_closed(send: Callable[[], None]) -> Callable[[], None]:
+    def quiet() -> None:
+        with suppress(WebSocketClosedError):
+            send()
+
+    return quiet
 
 
 def _error_without_traceback(reply: Callable[[Any, str], Any]) -> Callable[[Any, str], Any]:
