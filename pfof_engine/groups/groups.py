@@ -40,18 +40,12 @@ class Groups:
         if not 1 <= min_richness <= 10**9:
             raise InputError(f"The minimum richness must be from 1 to 10⁹, not {min_richness}.")
         catalog = geometry.catalog
-        size = np.bincount(component, minlength=len(component))
-        leader = _leaders(component, size, min_richness, catalog.ra, catalog.dec, catalog.z)
-        labels = np.flatnonzero(leader >= 0)
-        first = leader[labels]
-        labels = labels[
-            np.lexsort((catalog.z[first], catalog.dec[first], catalog.ra[first], -size[labels]))
-        ]
+        size, labels, first = _leaders(component, min_richness, catalog.ra, catalog.dec, catalog.z)
+        labels = labels[_in_order(size[labels], first, catalog)]
         number = np.full(len(component), -1, np.int32)
         number[labels] = np.arange(len(labels))
-        return cls(
-            geometry, linking, min_richness, number.take(component), component, size[labels], **more
-        )
+        group_id, richness = _look_up(number, component), size[labels].astype(np.int64)
+        return cls(geometry, linking, min_richness, group_id, component, richness, **more)
 
     def __len__(self) -> int:
         return len(self.richness)
@@ -74,13 +68,40 @@ class Groups:
         return draw_circles(self.catalog, self.members)
 
 
+def _in_order(richness: Ints, leader: Ints, catalog: Catalog) -> Ints:
+    """Sort groups by falling richness, then by their leaders' RA, Dec and z."""
+    order = np.argsort(catalog.ra[leader])
+    if (np.diff(catalog.ra[leader[order]]) == 0).any():  # rare, and several times slower
+        order = np.lexsort((catalog.z[leader], catalog.dec[leader], catalog.ra[leader]))
+    return order[np.argsort(-richness[order], kind="stable")]
+
+
 @kernel
-def _leaders(component: Ints, size: Ints, limit: int, ra: Floats, dec: Floats, z: Floats) -> Ints:
-    """Return the member with the lowest (RA, Dec, z) of each component that is rich enough."""
-    leader = np.full(len(size), -1, np.int32)
-    for i, label in enumerate(component):
-        if size[label] >= limit:
-            k = leader[label]
-            if k < 0 or (ra[i], dec[i], z[i]) < (ra[k], dec[k], z[k]):
-                leader[label] = i
-    return leader
+def _leaders(
+    component: Ints, limit: int, ra: Floats, dec: Floats, z: Floats
+) -> tuple[Ints, Ints, Ints]:
+    """Return all sizes; the labels that are rich enough; and their lowest (RA, Dec, z) members."""
+    size = np.zeros(len(component), np.int32)
+    for label in component:
+        size[np.uint32(label)] += 1
+    rich, n = np.empty(len(component) + 1, np.uint32), 0
+    for i in range(len(component)):  # a list first: a branch here would be a coin toss
+        rich[n] = i
+        n += size[np.uint32(component[i])] >= limit
+    leader, labels, n_labels = np.full(len(size), -1, np.int32), np.empty(n, np.int32), 0
+    for i in rich[:n]:
+        k = leader[component[i]]
+        labels[n_labels] = component[i]
+        n_labels += k < 0
+        if k < 0 or (ra[i], dec[i], z[i]) < (ra[k], dec[k], z[k]):
+            leader[component[i]] = i
+    return size, labels[:n_labels], leader[labels[:n_labels]]
+
+
+@kernel
+def _look_up(table: Ints, keys: Ints) -> Ints:
+    """`table[keys]`, for which NumPy would first widen the keys."""
+    values = np.empty(len(keys), np.int32)
+    for i in range(len(keys)):
+        values[i] = table[np.uint32(keys[i])]
+    return values

@@ -53,6 +53,15 @@ def flatten(parent: Ints) -> Ints:
     return parent
 
 
+@kernel
+def roots_by_row(parent: Ints, row: Ints) -> Ints:
+    """Return each member's root, at the member's `row`."""
+    label = np.empty_like(parent)
+    for i, root in enumerate(flatten(parent)):
+        label[np.uint32(row[i])] = root
+    return label
+
+
 def components(n: int, first: Ints, second: Ints) -> Ints:
     """Label `n` items by the lowest item that the given pairs connect each to."""
     parent = new_forest(n)

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from pfof_engine.arrays import Floats, Ints
 from pfof_engine.geometry.geometry import Geometry
 from pfof_engine.geometry.sphere import separation
-from pfof_engine.linking.forest import absorb, flatten, join_all, new_forest
+from pfof_engine.jit import kernel
+from pfof_engine.linking.forest import absorb, join_all, new_forest, roots_by_row
 from pfof_engine.linking.gaussian import GaussianTest, gaussian_probabilities
 from pfof_engine.linking.index import SkyIndex, build_index
 from pfof_engine.linking.pairs import (
@@ -76,7 +77,7 @@ def measure_pairs(geometry: Geometry, i: ArrayLike, j: ArrayLike, b_z: float) ->
 
 
 class _Search:
-    """The friends at one setting, found batch by batch."""
+    """The friends at one setting, found in batches that each overwrite the last."""
 
     def __init__(self, geometry: Geometry, linking: Linking) -> None:
         self._test = redshift_test(geometry, linking.p_th)
@@ -85,8 +86,17 @@ class _Search:
 
     def friends(self, tasks: Iterable[slice]) -> Iterator[Pairs]:
         for pairs in near_pairs(self.index, tasks):
-            passed = np.flatnonzero(self._test.levels(self.index, pairs, self._b_z) == 0)
-            yield Pairs(pairs.i[passed], pairs.j[passed], pairs.critical_b_p[passed])
+            n = _keep_first_level(*pairs, self._test.levels(self.index, pairs, self._b_z))
+            yield Pairs(pairs.i[:n], pairs.j[:n], pairs.critical_b_p[:n])
+
+
+@kernel
+def _keep_first_level(first: Ints, second: Ints, critical: Floats, level: Ints) -> int:
+    n = 0
+    for k in range(len(level)):
+        first[n], second[n], critical[n] = first[k], second[k], critical[k]
+        n += level[k] == 0
+    return n
 
 
 def connect(geometry: Geometry, linking: Linking, progress: Progress = no_progress) -> Ints:
@@ -105,9 +115,7 @@ def connect(geometry: Geometry, linking: Linking, progress: Progress = no_progre
     parent, *others = share(grow, plan_search(search.index, MAX_STREAMED_PAIRS))
     for other in others:
         absorb(parent, other)
-    label = np.empty_like(parent)
-    label[row] = flatten(parent)
-    return label
+    return roots_by_row(parent, row)
 
 
 def list_links(geometry: Geometry, linking: Linking) -> Links:
@@ -116,7 +124,7 @@ def list_links(geometry: Geometry, linking: Linking) -> Links:
     row = search.index.row
 
     def measured(task: slice) -> list[Links]:
-        found = [(row[i], row[j], critical) for i, j, critical in search.friends([task])]
+        found = [(row[i], row[j], critical.copy()) for i, j, critical in search.friends([task])]
         return [Links(i, j, c, link_probability(geometry, i, j, linking.b_z)) for i, j, c in found]
 
     parts = parallel_map(measured, plan_search(search.index, MAX_STORED_PAIRS))
