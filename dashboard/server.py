@@ -112,7 +112,16 @@ def start_server(
     http.add_sockets(sockets)
     server = BaseServer(IOLoop.current(), application, http)
     server.start()
+    asyncio.get_running_loop().set_exception_handler(_ignore_closed_sockets)
     return server
+
+
+def _ignore_closed_sockets(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """A tab that closes while a message is on its way to it is no failure."""
+    from tornado.websocket import WebSocketClosedError
+
+    if not isinstance(context.get("exception"), WebSocketClosedError):
+        loop.default_exception_handler(context)
 
 
 def _read(recipe: Recipe) -> "Source | None":

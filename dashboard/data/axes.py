@@ -1,4 +1,4 @@
-"""Plots with set ranges: an automatic one stays as it was once its tab has been left."""
+"""Plots with set ranges."""
 
 from typing import Any
 

@@ -10,9 +10,10 @@ from pfof_engine.tuning.optimum import has_enough_groups
 
 _CSS = """
 .tiles { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 2px 14px; }
-.tile { white-space: nowrap; min-width: 5.5em; }
+.tile { white-space: nowrap; min-width: 4.5em; }
 .tile b { display: block; font-size: 1.6em; line-height: 1.2; font-variant-numeric: tabular-nums; }
 .tile b small { font-size: 0.6em; font-weight: 400; color: var(--muted); }
+.tile .small { font-size: min(0.92em, max(12px, 0.93vw)); }
 .g1_tilde b { color: var(--accent); }
 @media (max-width: 1200px) { .tiles { justify-content: start; } .tile { min-width: 8.3em; } }
 .note { flex: 1 1 20em; align-self: center; }

@@ -14,12 +14,17 @@ class ExploreView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         scores, sky = Scoreboard(self), SkyMap(self)
-        sky.layout.styles = {"flex": "5 1 36em", "min-height": "32em", "min-width": "0"}
+        sky.layout.styles = {"flex": "5 1 min(36em, 480px)", "min-height": "32em", "min-width": "0"}
         maps = pn.Column(
             HeatMap(self).layout,
             MassMaps(self).layout,
             sizing_mode="stretch_both",
-            styles={"flex": "3 1 29em", "gap": "8px", "min-height": "42em", "min-width": "0"},
+            styles={
+                "flex": "3 1 min(29em, 480px)",
+                "gap": "8px",
+                "min-height": "min(42em, 640px)",
+                "min-width": "0",
+            },
         )
         plots = pn.Row(sky.layout, maps, sizing_mode="stretch_both", css_classes=["wrap"])
         self.layout = pn.Column(

@@ -80,7 +80,8 @@ class InspectView(View):
         pair = PairCard(focus).card
         self._by_link_rule = tree, pair
         self._cards = close_up, sight, self._flow, tree, pair
-        focus.param.watch(self._show_hints, "glance")
+        # In a later message: a plot that appears as its data change paints old and new at once.
+        focus.param.watch(lambda event: session.courier.send(self._show_hints), "glance")
         details = _column(
             "3 1 56em",
             Island(reason.layout, outer=_share("0 0 18em", "0")),
@@ -102,7 +103,7 @@ class InspectView(View):
             css_classes=["wrap"],
         )
 
-    def _show_hints(self, event: Any) -> None:
+    def _show_hints(self) -> None:
         glance = self._focus.glance
         hints = dict.fromkeys(self._cards, _EMPTY if glance is None else "")
         if glance is not None and glance.flow is None:

@@ -3,20 +3,33 @@
 from typing import Any
 
 import panel as pn
-from bokeh.models import ColorBar, ColorMapper, CustomJSTickFormatter, SaveTool
+from bokeh.models import ColorBar, ColorMapper, CustomJSTickFormatter, DataRange1d, SaveTool
 from bokeh.plotting import figure
 
 _OURS = "pfof"
 
 
 class _PlotPane(pn.pane.Bokeh):
-    """Panel picks this for our plots. Its own pane strips their callbacks when a tab is left."""
+    """Panel picks this for our plots, which outlive their tab. Its own strips their callbacks."""
 
     priority = 0.9
 
     @classmethod
     def applies(cls, candidate: Any) -> bool:
         return isinstance(candidate, figure) and _OURS in candidate.tags
+
+    def _get_model(self, *arguments: Any, **options: Any) -> Any:
+        # In the browser, an automatic range never forgets what its plot held on an earlier showing.
+        plot = self.object
+        for side, blank in getattr(self, "_blank_ranges", {}).items():
+            setattr(plot, side, DataRange1d(**blank))
+        ranges = {side: getattr(plot, side) for side in ("x_range", "y_range")}
+        self._blank_ranges = {
+            side: axis.properties_with_values(include_defaults=False)
+            for side, axis in ranges.items()
+            if isinstance(axis, DataRange1d)
+        }
+        return super()._get_model(*arguments, **options)
 
     def _cleanup(self, root: Any = None) -> None:
         self._models.pop(root and root.ref["id"], None)

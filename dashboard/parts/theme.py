@@ -22,6 +22,7 @@ OUTCOME_COLOURS = {  # Okabe and Ito's palette, safe for colour-blind readers
     Outcome.UNJUDGED: "#999999",
 }
 REDSHIFT_PALETTE = list(Plasma256[20:232])  # less its ends, which vanish on black or white
+REDSHIFT_PALETTE_ON_DARK = list(Plasma256[80:])
 SCORE_PALETTE = list(Viridis256)
 
 

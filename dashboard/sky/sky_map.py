@@ -13,7 +13,12 @@ from dashboard.parts.inputs import bound
 from dashboard.parts.plots import add_colour_bar
 from dashboard.parts.spoken import name_sliders_after
 from dashboard.parts.text import text_block
-from dashboard.parts.theme import OUTCOME_COLOURS, REDSHIFT_PALETTE, colours
+from dashboard.parts.theme import (
+    OUTCOME_COLOURS,
+    REDSHIFT_PALETTE,
+    REDSHIFT_PALETTE_ON_DARK,
+    colours,
+)
 from dashboard.parts.view import View
 from dashboard.sky.chart import Chart, Window
 from dashboard.sky.circles import CircleLayer, Filter, circles_of
@@ -129,7 +134,8 @@ class SkyMap:
         look = colours(self._controls.dark)
         self._frame.show(survey.chart, window, z, distance, look.card)
         self._marker.glyph.line_color = look.ink
-        self._redshifts.high = survey.z_top
+        palette = REDSHIFT_PALETTE_ON_DARK if self._controls.dark else REDSHIFT_PALETTE
+        self._redshifts.update(high=survey.z_top, palette=palette)
         self._slice.param.update(
             end=survey.z_top,
             step=10.0 ** math.floor(math.log10(survey.z_top) - 1.7),

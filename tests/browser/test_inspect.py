@@ -68,6 +68,15 @@ def test_lists_and_sky_map_select_each_other(view):
     assert len(view.column("line-of-sight galaxies", "true_z")) >= members
 
 
+def test_axes_follow_the_selection_after_the_tab_was_left(view):
+    view.tab("Explore")
+    expect(view.page.locator(".heat-map")).to_be_visible()
+    view.tab("Inspect")
+    choose(view, "worst", 6, "Found")
+    shown = len(view.column("line-of-sight galaxies", "true_z"))
+    view.until(lambda: 0.9 * shown < view.model("line-of-sight", "m.x_range.end") < 1.3 * shown)
+
+
 def test_the_buttons_split_and_join_and_the_pin_shows_it(view):
     page = view.page
     for row in range(7):
