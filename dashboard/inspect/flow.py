@@ -17,6 +17,7 @@ from dashboard.parts.view import View
 
 _X = np.linspace(0, 1, 17)
 _EASED = _X**2 * (3 - 2 * _X)
+_N_PATCHES = 100  # more than `member_flow` has rows
 _GAP = 0.075  # of the height: room for a label above each node
 
 
@@ -27,14 +28,19 @@ def _stack(flow: pd.DataFrame, end: str, other: str, unit: float) -> pd.Series:
     return ((ordered["count"].cumsum() - ordered["count"]) * unit + gaps).sort_index()
 
 
+def _padded(streams: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    """Keep the number of patches fixed: Bokeh fails if it paints while their number grows."""
+    blank = {"xs": [-1], "ys": [-1], "colour": "grey", "tip": ""}
+    n_spare = _N_PATCHES - len(streams.get("xs", ()))
+    return {name: streams.get(name, []) + [value] * n_spare for name, value in blank.items()}
+
+
 class FlowCard:
     def __init__(self, view: View, focus: Focus) -> None:
         self._focus, self._session = focus, view.session
         self._plot = plot = new_plot("flow", x_range=(-0.03, 1.03), y_range=(1.01, 0))
         plot.axis.visible, plot.outline_line_alpha = False, 0
-        self._streams = ColumnDataSource(
-            {name: [] for name in ("xs", "ys", "colour", "tip")}, name="flow streams"
-        )
+        self._streams = ColumnDataSource(_padded({}), name="flow streams")
         self._nodes = ColumnDataSource(
             {name: [] for name in ("x", "top", "bottom", "text", "align")}, name="flow nodes"
         )
@@ -70,7 +76,7 @@ class FlowCard:
         side, parts = ("real", case.real) if case.kind == "found" else ("found", case.found)
         part = pd.Index(parts, int).get_indexer(flow[side])
         is_interloper = ~flow["real"].isin(case.real)
-        self._streams.data = {
+        streams = {
             "xs": [[*_X, *_X[::-1]]] * len(flow),
             "ys": np.hstack([edges, edges[:, ::-1] + flow[["count"]].to_numpy() * unit]).tolist(),
             "colour": np.where(is_interloper, INTERLOPER, part_colours(part)).tolist(),
@@ -78,6 +84,7 @@ class FlowCard:
                 f"{n:,}: {a} → {b}" for a, b, n in flow[["source", "target", "count"]].to_numpy()
             ],
         }
+        self._streams.data = _padded(streams)
         nodes, self._groups = [], []
         for x, end, kind, tops in (0, "source", "real", left), (1, "target", "found", right):
             for name in flow[end].unique():
