@@ -192,7 +192,7 @@ async def come_and_go(server, options):
     for quarter in np.array_split(np.arange(options.passers_by), 4):
         for group in np.array_split(quarter, -(-len(quarter) // 10)):
             await asyncio.gather(*map(drop_in, group.tolist()))
-        await asyncio.sleep(8)  # Panel collects garbage 5 s after a session ends
+        await asyncio.sleep(8)  # garbage is collected within 6 s of a visitor's leaving
         levels.append(megabytes(server))
     figures = ", ".join(f"{level:.0f}" for level in levels)
     label = f"Memory after each quarter of {options.passers_by} visitors"

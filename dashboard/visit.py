@@ -14,6 +14,7 @@ from bokeh.models import CustomJS, Div
 from bokeh.protocol.exceptions import ProtocolError
 from tornado.websocket import WebSocketClosedError
 
+from dashboard.memory import tidy_soon
 from dashboard.parts.theme import TITLE
 from dashboard.state.policy import Policy
 
@@ -51,6 +52,7 @@ def visit(document: Document, policy: Policy, *opening: Any) -> Any:
     def leave(event: ConnectionLost) -> None:
         page.session.close()
         context.session.request_expiration()
+        tidy_soon()
 
     document.on_event(ConnectionLost, leave)
     document.js_on_event(ConnectionLost, CustomJS(code=_SAY_LOST))
