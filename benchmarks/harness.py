@@ -26,7 +26,9 @@ def seconds(work, repeats=7, warm=True):
 
 
 def duration(value):
-    return f"{value * 1000:.3g} ms" if value < 0.9995 else f"{value:,.3g} s" if value < 999 else f"{value:,.0f} s"
+    if value < 0.9995:
+        return f"{value * 1000:.3g} ms"
+    return f"{value:.3g} s" if value < 999 else f"{value:,.0f} s"
 
 
 def fresh_seed():
