@@ -144,6 +144,7 @@ def test_without_truth_pairs_stability_and_marks_work(visit, tmp_path):
         )
         x, y = (x0 + x1) / 2, (y0 + y1) / 2
         clearest = np.hypot(x[:, None] - east, y[:, None] - north).min(axis=1).argmax()
+        page.wait_for_timeout(350)
         view.click("close-up", x[clearest], y[clearest])
         expect(page.locator(".pair h3")).to_contain_text("Pair: linked")
 

@@ -56,7 +56,7 @@ def test_a_recipe_on_a_given_scheduler(recipe, tmp_path, capsys):
 
 def test_without_dask(tmp_path, monkeypatch):
     monkeypatch.setattr(cluster, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"pfof-explorer\[survey\]"):
+    with pytest.raises(InputError, match=r"\.\[survey\]"):
         find_in_tiles(Recipe.of(tmp_path, **LINKING), tmp_path / "out", workers=2)
 
 
