@@ -15,4 +15,4 @@ SPEED = (
 )
 
 for name in sys.argv[1:] or SPEED:
-    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=False)

@@ -1,6 +1,7 @@
 """The page's other features, from a click until the answer shows, on files of each size."""
 
 import argparse
+import re
 import tempfile
 import time
 from pathlib import Path
@@ -50,7 +51,7 @@ def steps(app, folder):
     yield (
         "Match 100 clusters",
         lambda: choice.select_option(label="clusters.fits"),
-        shows(".match .status", "clusters"),
+        shows(".match .status", re.compile(r"of \d+ clusters")),
     )
     press("Download", ".steps")()
     page.get_by_label("Folder on this computer").fill(str(folder / "out"))
