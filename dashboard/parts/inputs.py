@@ -77,10 +77,8 @@ class ValueSlider:
         self._slider.param.watch(self._on_slide, "value")
         self._box.param.watch(self._on_type, "value")
 
-    def set_help(self, text: str, warning: bool = False) -> None:
-        self._help.text = (
-            f"<div class='small {'warning' if warning else 'muted'}'>{plain(text)}</div>"
-        )
+    def set_help(self, text: str) -> None:
+        self._help.text = f"<div class='small muted'>{plain(text)}</div>"
 
     def set_result(self, text: str) -> None:
         self._result.text = f"<div class=small>{plain(text)}</div>"
