@@ -150,13 +150,13 @@ def _write_csv(table: Table, path: Path) -> None:
         values, blank = np.asarray(column), np.ma.getmaskarray(column)
         values = values.astype(values.dtype.newbyteorder("="), copy=False)
         if values.dtype.kind in "SUO":
-            values = [_inert(text) for text in column.astype(str).tolist()]  # type: ignore[assignment]
+            values = [inert(text) for text in column.astype(str).tolist()]  # type: ignore[assignment]
         elif values.dtype.kind == "f":
             blank = blank | np.isnan(values)
-        columns[_inert(column.name)] = pa.array(values, mask=blank)
+        columns[inert(column.name)] = pa.array(values, mask=blank)
     csv.write_csv(pa.table(columns), path)
 
 
-def _inert(text: str | None) -> str | None:
+def inert(text: str | None) -> str | None:
     """Mark text that a spreadsheet would take for a formula."""
     return f"'{text}" if text and text.lstrip(" ").startswith(_FORMULA_STARTS) else text
