@@ -1,6 +1,7 @@
 """The paper's Figure 13, beside a map of the clusters and groups."""
 
 import numpy as np
+from astropy.stats import circmean
 from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection
 from matplotlib.figure import Figure
@@ -13,7 +14,8 @@ def match_figure(match: Match) -> Figure:
     figure = Figure(figsize=(11, 5.5), layout="constrained")
     axes = figure.subplot_mosaic([["fraction", "sky"], ["significance", "sky"]])
     by_mass = match.by_mass
-    rate = Rate._make(np.array(by_mass or [match.overall._replace(log_mass=0)]).T)
+    rates = by_mass or [match.overall._replace(log_mass=0)]
+    rate = Rate._make(np.array(rates).T)
     top, bottom = axes["fraction"], axes["significance"]
     top.fill_between(rate.log_mass, rate.fraction_low, rate.fraction_high, alpha=0.2, linewidth=0)
     top.plot(rate.log_mass, rate.fraction, "o-", label="clusters (68% interval)")
@@ -22,7 +24,10 @@ def match_figure(match: Match) -> Figure:
     top.legend(frameon=False)
     bottom.sharex(top)
     bottom.plot(rate.log_mass, rate.significance, "o-")
-    bottom.axhline(1, color="grey", linestyle="--")
+    if limits := [(each.log_mass, each.significance) for each in rates if each.is_lower_limit]:
+        bottom.plot(*np.transpose(limits), "C0^", markersize=10, label="lower limit")
+    bottom.axhline(1, color="grey", linestyle="--", label="as by chance")
+    bottom.legend(frameon=False)
     bottom.set(ylabel="significance", xlabel=MASS_LABEL, ylim=(0, None))
     if not by_mass:
         bottom.set(xlabel="all clusters: there are no masses", xticks=[])
@@ -32,7 +37,7 @@ def match_figure(match: Match) -> Figure:
 
 def _draw_sky(axes: Axes, match: Match) -> None:
     catalog, circles, clusters = match.groups.catalog, match.groups.circles, match.clusters
-    ra_0 = float(np.degrees(np.angle(np.exp(1j * np.radians(catalog.ra)).sum())) % 360)
+    ra_0 = float(np.degrees(circmean(np.radians(catalog.ra))) % 360)
     centre = round(ra_0, 2), round(float(np.median(catalog.dec)), 2)
     east, north = offsets(circles.ra, circles.dec, *centre)
     axes.scatter(east, north, s=3, color="#555555", linewidths=0, label="groups", rasterized=True)

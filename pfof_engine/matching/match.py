@@ -17,6 +17,8 @@ from pfof_engine.output.background import typical_error
 from pfof_engine.parallel import checkpoint
 
 N_RANDOM = 50
+MIN_BY_CHANCE = 10
+"""Fewer matches than this among all random copies are too few to divide by."""
 SIGMAS = 1.5
 MIN_VELOCITY = 1000.0
 """In km/s: the redshift tolerance is never below this."""
@@ -54,7 +56,9 @@ class Rate(NamedTuple):
     """With `fraction_low`, the 68% Wilson interval."""
     chance: float
     significance: float
-    """`fraction` over `chance`; undefined if no random cluster matched."""
+    """`fraction` over `chance`, counting at least `MIN_BY_CHANCE` random matches."""
+    is_lower_limit: bool
+    """There were fewer random matches than that, so the significance may be far higher."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,25 +118,27 @@ class Match:
         )
         if rate.n_clusters == 0:
             return ["No cluster lies within the survey.", apart]
-        luck = (
-            f"{rate.chance:.1%} match by chance: a significance of {rate.significance:.1f}."
-            if rate.chance
-            else f"None of their {N_RANDOM} random copies does."
-        )
+        percent = np.format_float_positional(100 * rate.chance, 2, fractional=False, trim="-")
+        luck = f"{percent}% match by chance: a significance of"
+        if rate.is_lower_limit:
+            copies = N_RANDOM * rate.n_clusters
+            luck = f"By chance, {rate.chance * copies:.0f} of {copies:,} do: a significance ≥"
         return [
             f"Matched {rate.n_matched:,} of {rate.n_clusters:,} clusters ({rate.fraction:.1%}), "
-            f"within R200 and |Δz| ≤ {self.tolerance:.3g} (1+z). {luck}",
+            f"within R200 and |Δz| ≤ {self.tolerance:.3g} (1+z). {luck} {rate.significance:.1f}.",
             apart,
         ]
 
     def _rate(self, chosen: Bools, log_mass: float) -> Rate:
         n, hits = int(chosen.sum()), int((self.group_id[chosen] >= 0).sum())
         if n == 0:
-            return Rate(log_mass, 0, 0, *[np.nan] * 5)
+            return Rate(log_mass, 0, 0, np.nan, np.nan, np.nan, np.nan, np.nan, False)
         middle, half = (hits + 0.5) / (n + 1), (hits * (n - hits) / n + 0.25) ** 0.5 / (n + 1)
         chance = float(self.chance[chosen].mean())
-        significance = hits / n / chance if chance else np.nan
-        return Rate(log_mass, n, hits, hits / n, middle - half, middle + half, chance, significance)
+        by_chance = round(chance * n * N_RANDOM)
+        significance = hits * N_RANDOM / max(by_chance, MIN_BY_CHANCE)
+        fractions = hits / n, middle - half, middle + half
+        return Rate(log_mass, n, hits, *fractions, chance, significance, by_chance < MIN_BY_CHANCE)
 
 
 def match_clusters(groups: FoundGroups, clusters: Clusters, seed: int = 0) -> Match:

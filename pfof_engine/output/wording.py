@@ -38,8 +38,9 @@ def mass_lines(rates: list[Rate]) -> list[str]:
         (
             f"{rate.log_mass:.1f}",
             f"{rate.n_matched}/{rate.n_clusters}",
-            *map(number, (rate.fraction, rate.chance)),
-            number(rate.significance, ".1f"),
+            number(rate.fraction),
+            number(rate.chance, ".2g"),
+            "≥ " * rate.is_lower_limit + number(rate.significance, ".1f"),
         )
         for rate in rates
     ]

@@ -1,5 +1,7 @@
 """Cluster matching against a plain loop, geometry and planted answers."""
 
+import re
+
 import numpy as np
 import pytest
 from astropy.coordinates import SkyCoord
@@ -9,6 +11,7 @@ from astropy.table import Table
 from pfof_engine import Catalog, InputError, find_groups, match_clusters, read_clusters
 from pfof_engine.matching.members import compare_members
 from pfof_engine.matching.nearby import group_at, neighbourhood, parse_position
+from pfof_engine.output.wording import mass_lines
 from pfof_engine.reading import Question
 
 N_GROUPS, SIZE = 60, 5
@@ -58,6 +61,17 @@ def test_chance_is_the_area_that_groups_cover(groups):
     match = match_clusters(groups, listed(groups.circles.ra, groups.circles.dec, 0.5))
     assert len(groups) == N_GROUPS and match.overall.fraction == 1
     assert match.overall.chance == pytest.approx(1 - np.exp(-N_GROUPS * np.pi * 0.02**2), rel=0.2)
+
+
+def test_a_significance_on_few_chance_matches_is_a_lower_limit(groups):
+    ra, dec = groups.circles.ra, groups.circles.dec
+    rare = match_clusters(groups, listed(ra, dec, 0.5, r200=0.002, mass=np.full(N_GROUPS, 14.0)))
+    assert 0 < rare.overall.chance < 10 / 3000
+    assert "of 3,000 do: a significance ≥ 300.0." in rare.lines()[0]
+    assert mass_lines(rare.by_mass)[-1].endswith("≥ 300.0")
+    many = match_clusters(groups, listed(np.tile(ra, 20), np.tile(dec, 20), 0.5, r200=0.0015))
+    assert many.overall.significance == pytest.approx(1 / many.overall.chance)
+    assert re.search(r" 0\.0[1-9]\d?% match by chance", many.lines()[0])
 
 
 def test_clusters_beyond_the_survey_are_counted_apart(groups):
