@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pfof_engine.catalog.catalog import Catalog
 from pfof_engine.catalog.truth import Truth
 from pfof_engine.errors import InputError
+from pfof_engine.geometry.distances import SPEED_OF_LIGHT
 from pfof_engine.mock import occupation, orbits, photometry, universe
 from pfof_engine.mock.geometry import Slab, fold, slabs, to_degrees
 from pfof_engine.mock.halos import draw_halos
@@ -96,7 +97,7 @@ def _observe(settings: MockSettings, slab: Slab) -> Columns:
     velocity[moving] += rng.normal(0, orbits.velocity_dispersion(log_mass[moving], z[moving]))
 
     ra, dec = to_degrees(x, y)
-    z_obs = z + (1 + z) * velocity / universe.LIGHT_SPEED
+    z_obs = z + (1 + z) * velocity / SPEED_OF_LIGHT
     abs_mag = photometry.absolute_magnitude(luminosity, z)
     columns: Columns = {
         "ra": ra,

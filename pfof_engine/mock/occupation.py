@@ -1,6 +1,7 @@
-"""Which galaxies a halo holds: a conditional luminosity function, in the form of Cacciato et al.
+"""Which galaxies a halo holds: the conditional luminosity function of Cacciato et al. (2013).
 
-Luminosities are log10 of the r-band luminosity at z = 0.1, in h⁻² L☉.
+Luminosities are log10 of the r-band luminosity at z = 0.1, in h⁻² L☉. docs/mock.md lists the
+coefficients, and what they were checked against.
 """
 
 from typing import NamedTuple

@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from astropy.cosmology import FlatLambdaCDM
 
 OMEGA_M = 0.25
-LIGHT_SPEED = 299_792.458
-"""In km/s."""
 GRAVITY = 4.30091e-9
 """Newton's constant in Mpc (km/s)² / M☉."""
 MEAN_DENSITY = OMEGA_M * 3 * 100**2 / (8 * np.pi * GRAVITY)
