@@ -11,13 +11,12 @@ _PERIOD = 3  # seconds; a closed session is taken apart within about 1
 _due: set[tuple[asyncio.AbstractEventLoop, int]] = set()
 
 
-def tidy_soon() -> None:
+def tidy_soon(loop: asyncio.AbstractEventLoop) -> None:
     """Collect garbage in a few seconds: once, however many visitors leave meanwhile."""
-    loop = asyncio.get_running_loop()
     slot = loop, math.ceil(loop.time() / _PERIOD + 1)
     if slot not in _due:
         _due.add(slot)
-        loop.call_at(slot[1] * _PERIOD, _tidy, slot)
+        loop.call_soon_threadsafe(loop.call_at, slot[1] * _PERIOD, _tidy, slot)
 
 
 def _tidy(slot: tuple[asyncio.AbstractEventLoop, int]) -> None:

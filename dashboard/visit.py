@@ -52,7 +52,7 @@ def visit(document: Document, policy: Policy, *opening: Any) -> Any:
     def leave(event: ConnectionLost) -> None:
         page.session.close()
         context.session.request_expiration()
-        tidy_soon()
+        tidy_soon(page.session.courier.loop)
 
     document.on_event(ConnectionLost, leave)
     document.js_on_event(ConnectionLost, CustomJS(code=_SAY_LOST))

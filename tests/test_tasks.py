@@ -1,15 +1,18 @@
 """Background work: the latest request wins, visitors take turns, and caches stay bounded."""
 
+import asyncio
 import gc
 import threading
 import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from queue import SimpleQueue
-from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
 from dashboard.state import results, workers
+from dashboard.state.courier import Courier
 from dashboard.state.policy import LOCAL, Policy
 from dashboard.state.results import Memo, mock_source
 from dashboard.state.tasks import Task
@@ -28,7 +31,7 @@ class Desk:
         self.send = self._inbox.put
 
     def send_later(self, action, milliseconds):
-        return SimpleNamespace(cancel=lambda: None)
+        pass
 
     def task(self, lane="quick", account=None, policy=LOCAL):
         self.tasks.append(Task(self, lane, account or Account(), policy))
@@ -70,6 +73,19 @@ def until(condition):
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.005)
     return condition()
+
+
+def test_a_courier_made_on_another_thread_wakes_the_servers_loop():
+    async def serve():
+        document, woken = Mock(), asyncio.Event()
+        server = document.session_context.server_context.application_context
+        server.io_loop.asyncio_loop = asyncio.get_running_loop()
+        document.add_next_tick_callback = lambda deliver: woken.set()
+        threading.Timer(0.05, lambda: Courier(document).send_later(print, 1)).start()
+        return await woken.wait()
+
+    with ThreadPoolExecutor(1) as thread:  # Playwright may have this thread's event loop
+        assert thread.submit(asyncio.run, asyncio.wait_for(serve(), PATIENCE)).result()
 
 
 def test_the_latest_request_wins(desk):

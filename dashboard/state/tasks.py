@@ -2,8 +2,8 @@
 
 import logging
 import time
-from asyncio import TimerHandle
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import param
@@ -43,7 +43,6 @@ class Task(param.Parameterized):
         self._courier, self._lane, self._account, self._policy = courier, lane, account, policy
         self._waiting: _Job | None = None
         self._ticket: Ticket | None = None
-        self._until_busy: TimerHandle
         self._started = self._reported = 0.0
         self._wanted = True
 
@@ -84,10 +83,11 @@ class Task(param.Parameterized):
         job, self._waiting, self._wanted = self._waiting, None, True
         self._ticket, self._started = Ticket(self._account, self._lane), time.monotonic()
         workers.start(self._ticket, lambda: self._work(job))
-        self._until_busy = self._courier.send_later(self._show_busy, _NOTICEABLE_MS)
+        self._courier.send_later(partial(self._show_busy, self._ticket), _NOTICEABLE_MS)
 
-    def _show_busy(self) -> None:
-        self.busy = self.running
+    def _show_busy(self, ticket: Ticket) -> None:
+        if ticket is self._ticket:
+            self.busy = True
 
     def _work(self, job: _Job) -> None:
         result, error = None, None
@@ -106,7 +106,6 @@ class Task(param.Parameterized):
         self.publish(lambda: self._finish(job, result, error))
 
     def _finish(self, job: _Job, result: Any, error: str | None) -> None:
-        self._until_busy.cancel()
         wanted, replaced, self._ticket = self._wanted, self._waiting is not None, None
         if replaced:
             self._start_next()
