@@ -54,7 +54,6 @@ def serve(
     from dashboard.visit import visit
 
     settings.perform_document_validation.set_value(False)  # it slows each visitor's arrival
-    settings.log_level.set_value("error")  # the browser warns of every plot that awaits its data
     gc.freeze()  # a full collection stops every page, and need not look through the modules
     gc.enable()
     sys.setswitchinterval(0.001)  # workers give up the GIL often, and wait this long to regain it

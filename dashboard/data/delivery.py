@@ -1,43 +1,33 @@
-"""The run on the screen as files: the same ones that `pfof find` writes."""
+"""The Download step: its form makes a recipe of the run on the screen."""
 
-import tempfile
-from dataclasses import replace
+from collections.abc import Iterable
+from html import escape
 from io import BytesIO
+from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
-from zipfile import ZIP_DEFLATED, ZipFile
+from typing import Any
 
 import panel as pn
-from bokeh.models import PreText
 
-from dashboard.data.clusters import ClusterPanel, Matcher
-from dashboard.data.forms import NATURAL, WIDE, Status, attempt, form_card
+from dashboard.data.clusters import ClusterPanel
+from dashboard.data.forms import NATURAL, WIDE, Status, attempt, form_card, paragraphs
+from dashboard.data.order import Order, Parcel
 from dashboard.data.shelf import Shelf
+from dashboard.parts.inputs import Checkbox
+from dashboard.parts.text import text_block
 from dashboard.parts.view import View
 from dashboard.state.results import Run
-from pfof_engine import InputError, Recipe, run_recipe
-from pfof_engine.matching.saved import load_groups, save_match
-from pfof_engine.mock import mock_table
-from pfof_engine.output.files import SUFFIXES, save_table
+from pfof_engine import InputError, Recipe
+from pfof_engine.output.files import SUFFIXES
 from pfof_engine.output.recipe import parse_edges
-from pfof_engine.output.spectra import equally_good
-from pfof_engine.output.wording import run_lines
-from pfof_engine.parallel import Progress
 
-MAX_DOWNLOAD = 300 * 2**20
 _SPECTRA = {
     "the catalog's z_spec": "catalog",
     "those and the reference's z": "reference",
     "none": "none",
 }
+_CSS = "pre { margin: 4px 0 8px; overflow-x: auto; contain: inline-size; font-size: 0.92em; }"
 _IDLE = "Make the files to see what they hold. They follow the sliders; tune under Explore first."
-
-
-class Parcel(NamedTuple):
-    lines: list[str]
-    recipe: str
-    archive: bytes | None
-    """None if the files went to a folder."""
 
 
 class Delivery:
@@ -54,7 +44,7 @@ class Delivery:
         self._folder = pn.widgets.TextInput(
             label="Folder on this computer", placeholder="none: download a ZIP file", **WIDE
         )
-        self._overwrite = pn.widgets.Checkbox(label="Replace an earlier result there", margin=0)
+        self._overwrite = Checkbox(label="Replace an earlier result there", margin=0)
         self._make = pn.widgets.Button(color="primary", on_click=self._on_make, **WIDE)
         self._repeat = pn.widgets.Button(
             label="Repeat the recipe as it was", on_click=self._on_repeat, **WIDE
@@ -68,8 +58,7 @@ class Delivery:
             "deliver", "Group catalog", *form, self._status.layout, self._download
         )
 
-        text = {"styles": {"color": "var(--ink)"}, "stylesheets": ["pre{white-space:pre-wrap}"]}
-        self._lines, self._recipe = PreText(**text, **WIDE), PreText(**text, **WIDE)
+        self._lines, self._recipe = text_block(css=_CSS), text_block(css=_CSS)
         self.cards = [
             form_card("outcome", "Result", self._lines),
             form_card("recipe", "recipe.toml", self._recipe),
@@ -97,7 +86,7 @@ class Delivery:
         self._task.cancel()
         self._download.param.update(visible=False, file=None, data=None)
         self._status.say()
-        self._lines.text = _IDLE
+        self._lines.text = paragraphs([_IDLE], "muted")
         self.cards[1].visible = False
 
     def _on_task(self, *events: Any) -> None:
@@ -152,12 +141,12 @@ class Delivery:
                 "their paths, or leave the folder blank to download."
             )
         else:
-            order = _Order(recipe, session.run, session.tuning, self._clusters.matcher())
+            order = Order(recipe, session.run, session.tuning, self._clusters.matcher())
             overwrite = self._overwrite.value
             self._task.submit(lambda: order.fill(folder, overwrite, self._task.report), self._show)
 
     def _show(self, parcel: Parcel) -> None:
-        self._lines.text, self._recipe.text = "\n".join(parcel.lines), parcel.recipe
+        self._lines.text, self._recipe.text = _report(parcel.lines), _verbatim([parcel.recipe])
         self.cards[1].visible = True
         if parcel.archive is None:
             self._status.say(f"Wrote {self._folder.value}.", style="")
@@ -167,49 +156,11 @@ class Delivery:
             self._status.say("To repeat the run, put its input files beside recipe.toml.")
 
 
-class _Order(NamedTuple):
-    """All that the worker needs. It reads the files anew, so that the recipe's hashes hold."""
+def _report(lines: list[str]) -> str:
+    """Let sentences wrap, but not the rows of a table, whose cells are aligned by spaces."""
+    blocks = groupby(lines, key=lambda line: "  " in line)
+    return "".join((_verbatim if is_table else paragraphs)(block) for is_table, block in blocks)
 
-    recipe: Recipe
-    shown: Run
-    tuning: Any
-    matcher: Matcher | None
 
-    def fill(self, folder: Path | None, overwrite: bool, progress: Progress) -> Parcel:
-        if folder is not None:
-            return Parcel(*self._write(folder, False, overwrite, progress), None)
-        with tempfile.TemporaryDirectory(prefix="pfof-") as scratch:
-            folder, archive = Path(scratch), BytesIO()
-            texts = self._write(folder, True, False, progress)
-            progress(1, "Packing")
-            with ZipFile(archive, "w", ZIP_DEFLATED, compresslevel=1) as packed:
-                for path in sorted(folder.iterdir()):
-                    packed.write(path, f"groups/{path.name}")
-        if archive.tell() > MAX_DOWNLOAD:
-            raise InputError(
-                f"The files exceed the limit of {MAX_DOWNLOAD >> 20} MB for a download. Write them "
-                "to a folder under pfof serve, or use pfof find."
-            )
-        return Parcel(*texts, archive.getvalue())
-
-    def _write(
-        self, folder: Path, portable: bool, overwrite: bool, progress: Progress
-    ) -> tuple[list[str], str]:
-        recipe = self.recipe
-        if recipe.catalog is None:
-            save_table(mock_table(self.shown.field.catalog), folder / "mock.fits")
-            recipe = replace(recipe, catalog=str(folder / "mock.fits"))
-        run = run_recipe(recipe, progress=progress)
-        if self.tuning is not None and run.groups.linking in equally_good(self.tuning):
-            run = replace(run, tuning=self.tuning)
-        progress(0.9, "Writing")
-        run.save(folder, overwrite=overwrite, portable=portable, progress=progress)
-        lines = run_lines(run)
-        if self.matcher is not None:
-            try:
-                match, members = self.matcher(load_groups(folder))
-                save_match(match, folder, members, format=recipe.format, overwrite=overwrite)
-                lines += match.lines()
-            except InputError as error:
-                lines.append(f"The clusters are left out: {error}")
-        return lines, (folder / "recipe.toml").read_text("utf-8")
+def _verbatim(lines: Iterable[str]) -> str:
+    return "<pre tabindex=0>{}</pre>".format(escape("\n".join(lines)))

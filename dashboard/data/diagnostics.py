@@ -4,21 +4,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import panel as pn
-from bokeh.models import ColumnDataSource
+from bokeh.models import Slope
 
-from dashboard.data.axes import BLUE, GREY, ORANGE, from_zero, labelled_plot, set_range
+from dashboard.data.axes import from_zero, labelled_plot
 from dashboard.data.forms import Status, form_card, paragraphs
 from dashboard.parts.cards import Card
-from dashboard.parts.plots import plain_ticks
+from dashboard.parts.plots import empty_source, plain_ticks, set_range
 from dashboard.parts.text import plain, text_block
+from dashboard.parts.theme import BLUE, NEUTRAL, ORANGE
 from dashboard.parts.view import View
 from dashboard.state.results import Field
 from pfof_engine.output.diagnostics import OUTLIER, photo_z_quality
 
 _MAX_POINTS = 4000
 _NO_SPECTRA = (
-    "No galaxy has both kinds of redshift. Under More columns choose z_spec, or add a reference "
-    "with a z column."
+    "No galaxy has both kinds of redshift. Under “More columns and options” choose z_spec, or add "
+    "a reference with a z column."
 )
 
 
@@ -44,7 +45,7 @@ class _Profile(NamedTuple):
         pairs = {"z_spec": quality.z_spec[shown], "z_phot": quality.z_phot[shown]}
         words = (
             f"Δz/(1+z) of {n:,}: bias {quality.bias:+.4f}, scatter {quality.scatter:.4f} (NMAD), "
-            f"{quality.outlier_rate:.1%} outliers beyond {OUTLIER}."
+            f"{quality.outlier_rate:.1%} outliers beyond {OUTLIER}. {len(shown):,} are drawn."
         )
         return cls(counts, density, pairs, words)
 
@@ -53,11 +54,10 @@ class Diagnostics:
     def __init__(self, view: View, status: Status) -> None:
         self._session, self._task = view.session, view.session.task("slow")
         self._report = text_block(css_classes=["lines"])
-        self._counts = ColumnDataSource({"left": [], "right": [], "count": []}, name="counts")
-        self._density = ColumnDataSource({"z": [], "n": []}, name="density")
-        self._lengths = ColumnDataSource({"z": [], "l_p": [], "l_z": []}, name="lengths")
-        self._pairs = ColumnDataSource({"z_spec": [], "z_phot": []}, name="redshift pairs")
-        self._diagonal = ColumnDataSource({"z": []})
+        self._counts = empty_source("counts", "left", "right", "count")
+        self._density = empty_source("density", "z", "n")
+        self._lengths = empty_source("lengths", "z", "l_p", "l_z")
+        self._pairs = empty_source("redshift pairs", "z_spec", "z_phot")
 
         counts = _plot("redshift-counts", "galaxies in each bin")
         counts.quad("left", "right", "count", 0, source=self._counts, color=BLUE, line_width=0)
@@ -72,7 +72,7 @@ class Diagnostics:
         pairs = _plot("photo-z", "photometric redshift")
         pairs.xaxis.axis_label = "spectroscopic or true redshift"
         pairs.scatter("z_spec", "z_phot", source=self._pairs, size=2.5, color=BLUE, line_width=0)
-        pairs.line("z", "z", source=self._diagonal, color=GREY)
+        pairs.add_layout(Slope(gradient=1, y_intercept=0, line_color=NEUTRAL))
 
         self._plots = {name: plot for name, (_, plot) in lengths.items()}
         self._plots |= {"count": counts, "n": density, "z_phot": pairs}
@@ -101,7 +101,7 @@ class Diagnostics:
     def _update(self) -> None:
         run = self._session.run
         report, field = run.source.catalog.report, run.field
-        mock = [f"{run.source.name}. Add a file of galaxies to work on your own catalog."]
+        mock = [f"Until a file of galaxies has been read, the page shows: {run.source.name}."]
         self._report.text = paragraphs(report.lines() if report else mock)
         self._task.submit(lambda: field.memo.get("profile", lambda: _Profile.of(field)), self._draw)
 
@@ -109,7 +109,6 @@ class Diagnostics:
         if self._counts.data["count"] is not profile.counts["count"]:
             self._counts.data, self._density.data = dict(profile.counts), dict(profile.density)
             self._pairs.data = dict(profile.pairs)
-            self._diagonal.data = {"z": [0, np.max(profile.pairs["z_spec"], initial=0)]}
             self._quality.text = paragraphs([profile.quality])
             self._photo_z.hint("" if profile.quality else _NO_SPECTRA)
         linking, separation = self._session.controls.linking, profile.density["n"] ** (-1 / 3)

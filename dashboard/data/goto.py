@@ -4,16 +4,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import panel as pn
-from bokeh.models import ColumnDataSource, HoverTool, LinearColorMapper
+from bokeh.models import HoverTool, LinearColorMapper
 from bokeh.palettes import RdBu11
 from bokeh.transform import transform
 
-from dashboard.data.axes import GREY, ORANGE, labelled_plot, set_range
+from dashboard.data.axes import labelled_plot
 from dashboard.data.clusters import ClusterPanel
 from dashboard.data.forms import WIDE, Status, form_card
 from dashboard.parts.cards import Card
-from dashboard.parts.plots import add_colour_bar
-from dashboard.parts.theme import colours
+from dashboard.parts.legend import Caption, key
+from dashboard.parts.plots import add_colour_bar, empty_source, plain_ticks, set_range
+from dashboard.parts.theme import NEUTRAL, ORANGE, colours
 from dashboard.parts.view import View
 from dashboard.state.results import Run
 from dashboard.state.selection import Selection
@@ -22,9 +23,17 @@ from pfof_engine.matching.match import STATUS_COLOURS, Match
 from pfof_engine.matching.nearby import Neighbourhood, group_at, neighbourhood, parse_position
 
 _GALAXY = ("east", "north", "id", "z", "delta_z")
-_RING = ("east", "north")
+_KEYS = {
+    "members": key("●", NEUTRAL, "members, coloured by redshift"),
+    "spectroscopic": key("□", ORANGE, "with a spectrum"),
+    "brightest": key("☆", "var(--ink)", "the brightest"),
+    "others": key("•", NEUTRAL, "other galaxies"),
+    "megaparsec": key("―", "var(--ink)", "1 h⁻¹ Mpc, comoving"),
+    "r200": key("╌", STATUS_COLOURS["matched"], "R200"),
+}
 _MAX_LISTED = 2000
 _TURN = np.linspace(0, 2 * np.pi, 121)
+_EMPTY = "No galaxy of the catalog lies near this position. The sky map shows where they are."
 _NOWHERE = "Type a position, choose a cluster, or click a group on a sky map."
 
 
@@ -39,32 +48,25 @@ class _Place(NamedTuple):
 
 class GoTo:
     def __init__(self, view: View, clusters: ClusterPanel) -> None:
-        self._session, self._clusters, self._task = (
-            view.session,
-            clusters,
-            view.session.task("slow"),
-        )
+        self._session, self._clusters = view.session, clusters
+        self._task = view.session.task("slow")
         self._position = pn.widgets.TextInput(
             label="RA and Dec",
             placeholder="150.1 2.2, or 10:00:24 +02:12:00",
             css_classes=["position"],
             **WIDE,
         )
-        self._cluster = pn.widgets.Select(label="Or a cluster", css_classes=["cluster"], **WIDE)
+        self._cluster = pn.widgets.Select(
+            label="Or a cluster", value=-1, css_classes=["cluster"], **WIDE
+        )
         self._status = Status()
         self._own_selection: Selection | None = None
-        self._sources = {
-            name: ColumnDataSource({key: [] for key in keys}, name=f"go-to {name}")
-            for names, keys in (
-                (("others", "members", "spectroscopic", "brightest"), _GALAXY),
-                (("megaparsec", "r200"), _RING),
-            )
-            for name in names
-        }
+        self._sources = {name: empty_source(f"go-to {name}", *_GALAXY) for name in _KEYS}
         self.form = form_card("go-to", "Go to", self._position, self._cluster, self._status.layout)
         self._pixels, self._reach = {"inner_width": 700, "inner_height": 700}, 1.0
-        self._plot = self._new_plot()
-        self._card = Card("close-up", "Close-up", self._plot, tasks=[view.session.finding])
+        self._plot, self._caption = self._new_plot(), Caption()
+        body = self._plot, self._caption.layout
+        self._card = Card("close-up", "Close-up", *body, tasks=[view.session.finding])
         self.close_up = self._card.layout
         self._position.param.watch(self._on_position, "value")
         self._cluster.param.watch(self._on_cluster, "value")
@@ -80,35 +82,24 @@ class GoTo:
         for side in ("inner_width", "inner_height"):
             plot.on_change(side, self._on_size)
 
-        def mark(name: str, label: str, **look: Any) -> Any:
-            return plot.scatter("east", "north", source=sources[name], legend_label=label, **look)
+        def mark(name: str, **look: Any) -> Any:
+            return plot.scatter("east", "north", source=sources[name], **look)
 
-        def ring(name: str, label: str, **look: Any) -> Any:
-            return plot.line("east", "north", source=sources[name], legend_label=label, **look)
+        def ring(name: str, **look: Any) -> Any:
+            return plot.line("east", "north", source=sources[name], **look)
 
-        fill = transform("delta_z", self._delta_z)
-        others = mark("others", "other galaxies", size=3.5, color=GREY, alpha=0.6, line_width=0)
-        # A legend cannot draw the key of a glyph whose colours are a column, while that is empty.
-        plot.scatter("east", "north", source=sources["members"], size=9, color=fill)
-        members = mark("members", "members", size=9, fill_alpha=0, line_color=GREY)
-        hollow = {"fill_alpha": 0, "line_width": 1.5}
-        mark("spectroscopic", "spectroscopic", marker="square", size=13, color=ORANGE, **hollow)
-        self._star = mark("brightest", "brightest member", marker="star", size=26, **hollow)
-        self._circle = ring("megaparsec", "1 h⁻¹ Mpc, comoving", line_width=1.5)
-        ring("r200", "R200", line_dash="dashed", color=STATUS_COLOURS["matched"], width=2)
-        plot.legend.update(orientation="horizontal", padding=2, margin=2)
-        self._legend = plot.legend[0]
-        self._legend.spacing = 12
-        self._hide_empty_keys()
-        plot.add_layout(self._legend, "above")
-        add_colour_bar(plot, self._delta_z, "member's z − z of the centre")
+        fill, hollow = transform("delta_z", self._delta_z), {"fill_alpha": 0, "line_width": 1.5}
+        others = mark("others", size=3.5, color=NEUTRAL, alpha=0.6, line_width=0)
+        members = mark("members", size=9, fill_color=fill, line_color=NEUTRAL)
+        mark("spectroscopic", marker="square", size=13, color=ORANGE, **hollow)
+        self._star = mark("brightest", marker="star", size=26, **hollow)
+        self._circle = ring("megaparsec", line_width=1.5)
+        ring("r200", line_dash="dashed", color=STATUS_COLOURS["matched"], line_width=2)
+        bar = add_colour_bar(plot, self._delta_z, "member's z − z of the centre")
+        bar.formatter = plain_ticks()
         tips = [("galaxy", "@id"), ("z", "@z{0.0000}")]
         plot.add_tools(HoverTool(renderers=[others, members], tooltips=tips, visible=False))
         return plot
-
-    def _hide_empty_keys(self) -> None:
-        for item in self._legend.items:
-            item.visible = len(item.renderers[0].data_source.data["east"]) > 0
 
     def _on_size(self, side: str, old: int, new: int) -> None:
         self._pixels[side] = max(new, 50)
@@ -188,27 +179,30 @@ class GoTo:
         ids = np.array([str(name) for name in catalog.id[near.rows]], object)  # 64 bits, as text
         galaxies = dict(zip(_GALAXY, (near.east, near.north, ids, z, z - place.z), strict=True))
         kinds = {"others": ~near.member, "members": near.member}
-        kinds |= {"spectroscopic": near.spectroscopic, "brightest": near.brightest}
+        kinds |= {"spectroscopic": near.spectroscopic & near.member, "brightest": near.brightest}
         for name, chosen in kinds.items():
             self._sources[name].data = {k: v[chosen].tolist() for k, v in galaxies.items()}
         for name, radius in ("megaparsec", near.megaparsec), ("r200", place.r200):
             turn = _TURN if radius else _TURN[:0]
             ring = (radius or 0) * np.exp(1j * turn)
             self._sources[name].data = {"east": ring.real.copy(), "north": ring.imag.copy()}
-        self._hide_empty_keys()
+        self._caption.show(
+            _KEYS[k] for k, drawn in self._sources.items() if len(drawn.data["east"])
+        )
         self._reach = max(near.reach, 1.1 * (place.r200 or 0))
         self._frame()
         self._delta_z.update(low=-near.depth, high=near.depth)
         ink = colours(self._session.controls.dark).ink
         self._star.glyph.line_color = self._circle.glyph.line_color = ink
-        self._card.hint("" if len(z) else "No galaxy of the catalog lies near this position.")
+        self._card.hint("" if len(z) else _EMPTY)
         self._status.say(*_describe(run, place, near), style="")
 
 
 def _describe(run: Run, place: _Place, near: Neighbourhood) -> list[str]:
     centre = f"Centred on RA {place.ra:.5f}°, Dec {place.dec:+.5f}°, z = {place.z:.4f}."
     if place.group_id is None:
-        return ["No group is here at the present setting.", centre]
+        stand_in = ["That z is the catalog's median, to set the scale."] * (place.r200 is None)
+        return ["No group is here at the present setting.", centre, *stand_in]
     circles, k, catalog = run.groups.circles, place.group_id, run.field.catalog
     brightest = [
         f"The brightest member is {catalog.id[row]}, at magnitude {catalog.mag[row]:.2f}."
@@ -218,6 +212,6 @@ def _describe(run: Run, place: _Place, near: Neighbourhood) -> list[str]:
     return [
         f"Group {k}: {circles.richness[k]:,} members, {near.spectroscopic[near.member].sum():,} of "
         f"them with spectra, at z = {circles.z[k]:.4f} ± {circles.z_err[k]:.4f}.",
-        *(brightest or ["Choose a mag column to see the brightest member."]),
+        *(brightest or ["Choose a mag column under Catalog to see the brightest member."]),
         centre,
     ]

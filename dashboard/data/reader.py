@@ -9,6 +9,7 @@ import panel as pn
 
 from dashboard.data.forms import NATURAL, WIDE, Form, Status, TableForm, attempt, form_card, grid
 from dashboard.data.shelf import Shelf
+from dashboard.parts.inputs import Checkbox
 from dashboard.state.results import Source
 from dashboard.state.session import Session
 from pfof_engine import InputError, Recipe, load_recipe
@@ -35,10 +36,10 @@ class Reader:
         self._base = Recipe()
         self._awaited: str | None = None  # a recipe whose inputs are still to come
         self._galaxies = TableForm(
-            shelf, GALAXY_ROLES, self._read, "the built-in mock", "mag <= 24.1 and z <= 1.4"
+            shelf, GALAXY_ROLES, self._read, "--where", "the built-in mock", "mag <= 24 and z < 1.4"
         )
         self._reference = TableForm(
-            shelf, REFERENCE_ROLES, self._read, example="flag > 0", across=3
+            shelf, REFERENCE_ROLES, self._read, "--reference-where", example="flag > 0", across=3
         )
         self._form = Form(shelf, self._read)
         self._specs = {s.name: s for s in fields(ReadOptions) if s.name not in _IN_TABLE_FORMS}
@@ -48,8 +49,10 @@ class Reader:
         roles, options = self._galaxies.roles, self._options
         more = [box for role, box in roles.items() if role not in _MAIN_ROLES]
         others = [box for name, box in options.items() if name not in _MAIN_OPTIONS]
-        rest = pn.Column(grid(more, 3), grid(others, 2), visible=False, **WIDE)
-        toggle = pn.widgets.Checkbox(label="More columns and options", margin=0)
+        rest = pn.Column(
+            grid(more, 3), grid(others, 2), visible=False, styles={"gap": "6px"}, **WIDE
+        )
+        toggle = Checkbox(label="More columns and options", margin=0)
         toggle.link(rest, value="visible")
         self._galaxies.details[:] = [
             grid((roles[role] for role in _MAIN_ROLES), 3),
@@ -190,7 +193,7 @@ def _parsed(spec: Field[Any], value: Any) -> Any:
     kind = spec.metadata["kind"]
     if kind == "number":
         with suppress(ValueError):
-            return float(value.replace(",", "."))
+            return float(value)
     if kind == "list" and isinstance(value, str):
         return [name.strip() for name in value.split(",") if name.strip()]
     return value.strip() if isinstance(value, str) else value

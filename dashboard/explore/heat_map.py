@@ -6,22 +6,29 @@ from typing import Any
 import numpy as np
 import panel as pn
 from bokeh.events import Tap
-from bokeh.models import ColumnDataSource, FixedTicker, HoverTool, LinearColorMapper, Range1d
+from bokeh.models import FixedTicker, LinearColorMapper, Range1d
 from contourpy import contour_generator
 from matplotlib.ticker import MaxNLocator
 
 from dashboard.parts.cards import NO_TRUTH, Card
 from dashboard.parts.inputs import bound
-from dashboard.parts.plots import add_colour_bar, new_plot, plain_ticks
-from dashboard.parts.text import SCORE_LABELS, number, plain, text_block
+from dashboard.parts.legend import Caption, key
+from dashboard.parts.plots import add_colour_bar, empty_source, new_plot, plain_ticks
+from dashboard.parts.pointing import add_hover
+from dashboard.parts.text import SCORE_LABELS, number, plain
 from dashboard.parts.theme import SCORE_PALETTE
 from dashboard.parts.view import View
-from pfof_engine import Sweep
+from pfof_engine import Linking, Sweep
 from pfof_engine.arrays import Floats
 
 _LOWER_IS_BETTER = ("g1", "g1_tilde")
 _TICKS = [digit * 10.0**power for power in range(-7, 5) for digit in (1, 2, 5)]
-_KEY = "● current &nbsp; ★ optimum &nbsp; × too few groups (false minimum) &nbsp; Click a cell."
+_CURRENT = "#e4322b"
+_KEYS = [
+    key("●", _CURRENT, "current"),
+    key("☆", "var(--ink)", "optimum"),
+    key("×", "var(--ink)", "too few groups"),
+]
 
 
 def _outer_edges(axis: Floats) -> tuple[float, float]:
@@ -49,18 +56,17 @@ class HeatMap:
         self._asked: tuple[Any, ...] = ()
         self._grid: Sweep | None = None
 
-        self._cells = ColumnDataSource(
-            {k: [] for k in ("image", "x", "y", "dw", "dh")}, name="heat cells"
-        )
+        self._cells = empty_source("heat cells", "image", "x", "y", "dw", "dh")
         self._lines, self._barred, self._best, self._current = (
-            ColumnDataSource({"b_p": [], "b_z": []}, name=f"heat {name}")
+            empty_source(f"heat {name}", "b_p", "b_z")
             for name in ("contours", "barred", "optimum", "current")
         )
         self._mapper = LinearColorMapper(
             palette=SCORE_PALETTE, low=0, high=1, nan_color="#88888830"
         )
         self._plot = self._build_plot()
-        self._caption = text_block(margin=(0, 10, 4, 10), css_classes=["caption"])
+        self._verdict, legend = Caption(1), Caption(1, "key")
+        legend.show(_KEYS, "Click a cell to go there.")
 
         choices = {label: name for name, label in SCORE_LABELS.items()}
         score = bound(pn.widgets.Select, self._controls, "heat_score", options=choices, width=64)
@@ -75,7 +81,8 @@ class HeatMap:
             "heat-map",
             "Heat map",
             self._plot,
-            self._caption,
+            self._verdict.layout,
+            legend.layout,
             tools=[score, self._jump, self._tune],
             tasks=[view.session.finding, self._sweeping],
             styles={"flex": "4 1 0"},
@@ -115,7 +122,7 @@ class HeatMap:
             line_color="black",
         )
         plot.scatter(
-            "b_p", "b_z", source=self._current, size=10, color="#e4322b", line_color="white"
+            "b_p", "b_z", source=self._current, size=10, color=_CURRENT, line_color="white"
         )
         tips = [
             ("b_p", "@b_p{0.0000}"),
@@ -123,17 +130,17 @@ class HeatMap:
             ("score", "@image{0.000}"),
             ("groups", "@n{0,0}"),
         ]
-        plot.add_tools(HoverTool(renderers=[cells], tooltips=tips, visible=False))
-        add_colour_bar(plot, self._mapper, "")
+        add_hover(plot, cells, tips)
+        self._bar = add_colour_bar(plot, self._mapper, " ")
         plot.on_event(Tap, self._on_tap)
         return plot
 
     def _follow_run(self) -> None:
         run = self._session.run
         linking, field, limits = run.linking, run.field, run.limits
-        if self._asked[:1] != (field,):
+        if self._asked[:2] != (field, limits):
             self._tuning.cancel()
-        if (asked := (field, linking.p_th, limits)) != self._asked:
+        if (asked := (field, limits, linking.p_th)) != self._asked:
             self._asked = asked
             self._card.hint("" if run.outcomes else NO_TRUTH)
             if run.outcomes:
@@ -174,7 +181,8 @@ class HeatMap:
             low=float(finite.min(initial=0.99)),
             high=float(finite.max(initial=0.01)),
         )
-        self._card.title.text = f"<h3>PFOF's {SCORE_LABELS[name]}</h3>"
+        self._card.retitle(f"PFOF's {SCORE_LABELS[name]}")
+        self._bar.title = f"{SCORE_LABELS[name]} (yellow is best)"
         self._lines.data = _contours(grid, values)
         barred = ~grid.eligible[:, :, 0].T
         self._barred.data = {"b_p": b_p[barred], "b_z": b_z[barred]}
@@ -192,9 +200,7 @@ class HeatMap:
                 f"Best cell: g̃₁ = {number(best.scores.g1_tilde)} at b_p = {best.linking.b_p:.3g}, "
                 f"b_z = {best.linking.b_z:.3g}{held}."
             )
-        self._caption.text = (
-            f"<div class=small>{plain(verdict)}<br><span class=muted>{_KEY}</span></div>"
-        )
+        self._verdict.show([plain(verdict)])
 
     def _show_failure(self, event: Any) -> None:
         self._card.hint(event.new)
@@ -212,7 +218,7 @@ class HeatMap:
         if best := self._grid and self._grid.optimum():
             self._move_to(best.linking)
 
-    def _move_to(self, linking: Any) -> None:
+    def _move_to(self, linking: Linking) -> None:
         self._controls.set_linking(replace(linking, p_th=self._controls.p_th))
 
     def _toggle_tuning(self, event: Any) -> None:

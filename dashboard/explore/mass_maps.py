@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 import panel as pn
-from bokeh.models import ColumnDataSource, HoverTool, LinearColorMapper, LogColorMapper, Range1d
+from bokeh.models import LinearColorMapper, LogColorMapper, Range1d
 
 from dashboard.parts.cards import NO_TRUTH, Card
 from dashboard.parts.inputs import bound
-from dashboard.parts.plots import add_colour_bar, new_plot, plain_ticks
+from dashboard.parts.plots import add_colour_bar, empty_source, new_plot, plain_ticks
+from dashboard.parts.pointing import add_hover
 from dashboard.parts.theme import SCORE_PALETTE
 from dashboard.parts.view import View
 from dashboard.state.results import Run
@@ -25,9 +26,7 @@ _CHOICES = {"Purity, completeness": "paper", "ORCA definitions": "orca", "Richne
 
 class _Map:
     def __init__(self, name: str, **options: Any) -> None:
-        self._source = ColumnDataSource(
-            {k: [] for k in ("image", "x", "y", "dw", "dh")}, name=f"{name} cells"
-        )
+        self._source = empty_source(f"{name} cells", "image", "x", "y", "dw", "dh")
         look = {"palette": SCORE_PALETTE, "nan_color": "#88888818"}
         self._fractions = LinearColorMapper(low=0, high=1, **look)
         self._counts = LogColorMapper(low=2, high=200, **look)
@@ -49,7 +48,7 @@ class _Map:
             ("z", "$x{0.00}"),
             ("log M", "$y{0.0}"),
         ]
-        self.plot.add_tools(HoverTool(renderers=[self._cells], tooltips=tips, visible=False))
+        add_hover(self.plot, self._cells, tips)
         self._bar = add_colour_bar(self.plot, self._fractions, "")
         self._bar.formatter = plain_ticks()
 

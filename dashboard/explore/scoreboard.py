@@ -3,7 +3,7 @@
 import panel as pn
 
 from dashboard.parts.cards import NO_TRUTH, fade_while_stale
-from dashboard.parts.text import number, plain, text_block
+from dashboard.parts.text import SCORE_TITLES, number, plain, text_block
 from dashboard.parts.view import View
 from dashboard.state.results import Run
 from pfof_engine.tuning.optimum import has_enough_groups
@@ -19,12 +19,13 @@ _CSS = """
 .note { flex: 1 1 20em; align-self: center; }
 """
 _SCORES = {
-    "g1_tilde": ("g̃₁ (0 is best)", "The distance from perfect two-way purity and completeness."),
-    "p1": ("purity p₁", "Found groups with most members in one real group."),
-    "c1": ("completeness c₁", "Real groups with most members in one found group."),
-    "p2": ("two-way p₂", "Found groups that are pure, and in which their real group is complete."),
-    "c2": ("two-way c₂", "Real groups that are complete in a found group that is pure for them."),
+    "g1_tilde": "The distance from perfect two-way purity and completeness.",
+    "p1": "Found groups with most members in one real group.",
+    "c1": "Real groups with most members in one found group.",
+    "p2": "Found groups that are pure, and in which their real group is complete.",
+    "c2": "Real groups that are complete in a found group that is pure for them.",
 }
+_FAILURES = {"n_broken": "Fragmented or shattered.", "n_swallowed": "In an overmerged group."}
 
 
 def _tile(name: str, value: str, label: str, meaning: str) -> str:
@@ -44,7 +45,10 @@ def _tiles(run: Run) -> list[str]:
             f"<div class='note small muted'>Purity and completeness: {plain(NO_TRUTH)}</div>",
         ]
     scores = run.outcomes.scores
-    tiles = [_tile(name, number(getattr(scores, name)), *words) for name, words in _SCORES.items()]
+    tiles = [
+        _tile(name, number(getattr(scores, name)), SCORE_TITLES[name], meaning)
+        for name, meaning in _SCORES.items()
+    ]
     if not has_enough_groups(scores.n_found, scores.n_real):
         warning = "<span class=warning>g̃₁: too few groups</span>"
         tiles[0] = _tile(
@@ -60,9 +64,9 @@ def _tiles(run: Run) -> list[str]:
         _tile(
             "n_real", f"{scores.n_real:,}", real, "Real groups, and the convention of the scores."
         ),
-        _tile("n_broken", f"{scores.n_broken:,}", "real, broken up", "Fragmented or shattered."),
-        _tile(
-            "n_swallowed", f"{scores.n_swallowed:,}", "real, swallowed", "In an overmerged group."
+        *(
+            _tile(name, f"{getattr(scores, name):,}", SCORE_TITLES[name], meaning)
+            for name, meaning in _FAILURES.items()
         ),
     ]
 

@@ -14,17 +14,15 @@ class ExploreView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         scores, sky = Scoreboard(self), SkyMap(self)
-        sky.layout.styles = {"flex": "5 1 min(36em, 480px)", "min-height": "32em", "min-width": "0"}
+        least = {"min-height": "min(42em, 640px)", "min-width": "0"}
+        sky.layout.styles = {"flex": "5 1 min(36em, 480px)"} | least
+        heat = HeatMap(self).layout
+        heat.margin = 0, 0, 8, 0  # a Column would put a gap after its last card too
         maps = pn.Column(
-            HeatMap(self).layout,
+            heat,
             MassMaps(self).layout,
             sizing_mode="stretch_both",
-            styles={
-                "flex": "3 1 min(29em, 480px)",
-                "gap": "8px",
-                "min-height": "min(42em, 640px)",
-                "min-width": "0",
-            },
+            styles={"flex": "3 1 min(29em, 480px)"} | least,
         )
         plots = pn.Row(sky.layout, maps, sizing_mode="stretch_both", css_classes=["wrap"])
         self.layout = pn.Column(

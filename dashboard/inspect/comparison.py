@@ -5,10 +5,10 @@ from typing import Any
 import pandas as pd
 import panel as pn
 
-from dashboard.inspect.look import INTERLOPER, PART_COLOURS
 from dashboard.inspect.table import GroupList
 from dashboard.parts.cards import NO_TRUTH
-from dashboard.parts.text import SCORE_LABELS, number, plain, text_block
+from dashboard.parts.text import SCORE_LABELS, number, plain, setting_text, text_block
+from dashboard.parts.theme import INTERLOPER, PART_COLOURS
 from dashboard.parts.view import View
 from dashboard.state.results import Run
 from pfof_engine.inspection import compare_runs
@@ -31,11 +31,12 @@ _CSS = """
 
 def _change(name: str, before: float, after: float, change: float, better: int) -> str:
     spec = ",.0f" if name.startswith("n_") else ".3f"
+    signed = number(change, f"+{spec}").replace("-", "−")
     word = {1: "better", -1: "worse", 0: "neither better nor worse"}[better]
     return (
         f"<div class='{name}' title='{number(before, spec)} → {number(after, spec)}: {word}'>"
         f"<span class=muted>{_LABELS[name]}</span>"
-        f"<b style='color:{_TINTS[better]}'>{number(change, '+' + spec)}</b></div>"
+        f"<b style='color:{_TINTS[better]}'>{signed}</b></div>"
     )
 
 
@@ -128,11 +129,10 @@ class PinnedComparison:
                 "Pin this setting, then move a slider to see what it fixes and breaks."
             )
             return
-        linking = pinned.groups.linking
-        setting = f"b_p {linking.b_p:.4g}, b_z {linking.b_z:.4g}, P_th {linking.p_th:.4g}"
+        setting = setting_text(pinned.groups.linking, 4)
         setting = setting if follows_link_rule(pinned.groups) else "the refined method"
         self._text.text = (
-            f"<div class=small>{plain(f'Since {setting}, σ {pinned.field.sigma:.3g}:')}</div>"
+            f"<div class=small>{plain(f'Since {setting}, σ = {pinned.field.sigma:.3g}:')}</div>"
         )
         if pinned.outcomes and run.outcomes:
             self._panel.show(pinned.outcomes, run.outcomes)

@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from bokeh.events import Tap
-from bokeh.models import ColumnDataSource, HoverTool
+from bokeh.models import ColumnDataSource
 
 from dashboard.inspect.focus import Focus
-from dashboard.inspect.look import INTERLOPER, Caption, nearest, part_colours
 from dashboard.inspect.table import select_group
 from dashboard.parts.cards import Card
-from dashboard.parts.plots import new_plot
-from dashboard.parts.theme import colours
+from dashboard.parts.legend import Caption
+from dashboard.parts.plots import empty_source, new_plot
+from dashboard.parts.pointing import add_hover, nearest
+from dashboard.parts.theme import INTERLOPER, colours, part_colours
 from dashboard.parts.view import View
 
 _X = np.linspace(0, 1, 17)
@@ -41,14 +42,12 @@ class FlowCard:
         self._plot = plot = new_plot("flow", x_range=(-0.03, 1.03), y_range=(1.01, 0))
         plot.axis.visible, plot.outline_line_alpha = False, 0
         self._streams = ColumnDataSource(_padded({}), name="flow streams")
-        self._nodes = ColumnDataSource(
-            {name: [] for name in ("x", "top", "bottom", "text", "align")}, name="flow nodes"
-        )
+        self._nodes = empty_source("flow nodes", "x", "top", "bottom", "text", "align")
         self._groups: list[tuple[Any, int]] = []
         streams = plot.patches(
             "xs", "ys", source=self._streams, color="colour", alpha=0.6, line_width=0.5
         )
-        plot.add_tools(HoverTool(renderers=[streams], tooltips="@tip", visible=False))
+        add_hover(plot, streams, [("galaxies", "@tip")])
         self._bars = plot.segment("x", "top", "x", "bottom", source=self._nodes, line_width=4)
         self._labels = plot.text(
             "x", "top", "text", source=self._nodes, text_align="align", text_font_size="11px"
@@ -63,6 +62,7 @@ class FlowCard:
     def _recolour(self) -> None:
         look = colours(self._session.controls.dark)
         self._bars.glyph.line_color = self._labels.glyph.text_color = look.ink
+        self._labels.glyph.update(background_fill_color=look.card, background_fill_alpha=0.75)
 
     def _draw(self, *events: Any) -> None:
         glance = self._focus.glance

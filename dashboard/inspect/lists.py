@@ -64,7 +64,7 @@ class WorstLists:
         def done(frame: pd.DataFrame) -> None:
             if run is not self._session.run:
                 return
-            status = counted(len(frame), "group") if len(frame) else "None at this setting."
+            status = counted(len(frame), "group") if len(frame) else "None here. Try another list."
             if choice == "unstable" and stability is None:
                 is_coming = follows_link_rule(run.groups)
                 status = "Working out stability…" if is_coming else "For the paper's method only."

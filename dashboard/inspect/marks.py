@@ -8,17 +8,18 @@ import panel as pn
 
 from dashboard.inspect.focus import Focus
 from dashboard.inspect.table import Table, select_group
-from dashboard.parts.text import plain, text_block
+from dashboard.parts.text import plain, setting_text, text_block
 from dashboard.parts.view import View
 from dashboard.state.selection import Selection
 from pfof_engine.inspection import Mark, mark_group, marks_table
 from pfof_engine.inspection.marks import MAX_REMARK, VERDICTS
+from pfof_engine.output.files import inert
 
 _NONE_YET = "Mark a group with the buttons under its reason. Marks last until this page closes."
 
 
 class Marks:
-    """`form` marks the selected group; `layout` lists the marks."""
+    """The widgets of `form` mark the selected group; `layout` lists the marks."""
 
     def __init__(self, view: View, focus: Focus) -> None:
         self._session, self._focus = view.session, focus
@@ -27,22 +28,15 @@ class Marks:
         self._remark = pn.widgets.TextInput(
             placeholder="Remark, then mark it as",
             max_length=MAX_REMARK,
-            sizing_mode="stretch_width",
+            width=None,
+            styles={"flex": "1 1 13em"},
             margin=0,
             css_classes=["remark"],
         )
-        self._buttons = [
-            pn.widgets.Button(label=v, margin=(0, 0, 0, 4), disabled=True) for v in VERDICTS
-        ]
+        self._buttons = [pn.widgets.Button(label=v, margin=0, disabled=True) for v in VERDICTS]
         for button in self._buttons:
             button.on_click(lambda event: self._add(event.obj.label))
-        self.form = pn.Row(
-            self._remark,
-            *self._buttons,
-            css_classes=["mark"],
-            sizing_mode="stretch_width",
-            margin=0,
-        )
+        self.form = [self._remark, pn.Row(*self._buttons, styles={"gap": "4px"})]
 
         self._table = Table("marked", 5, self._choose)
         self._detail = text_block(margin=(2, 10), css_classes=["detail"])
@@ -119,8 +113,7 @@ class Marks:
         elif holder >= 0:
             select_group(self._session, "found", holder)
         now = "Its members are now in no group." if len(rows) and holder < 0 else now
-        linking = mark.linking
-        setting = f"b_p {linking.b_p:.4g}, b_z {linking.b_z:.4g}, P_th {linking.p_th:.4g}"
+        setting = setting_text(mark.linking, 4)
         how = f"at {setting}" if mark.method == "pfof" else f"under the {mark.method} method"
         self._describe(place, f"Marked {how}. {now}")
         self._on_chosen[0].disabled = mark.method != "pfof"  # its setting is not the sliders'
@@ -138,4 +131,6 @@ class Marks:
     def _as_csv(self) -> BytesIO:
         frame = marks_table(mark for _, mark in self._marks)
         frame.insert(0, "catalog", [name for name, _ in self._marks])
+        for name in frame.columns.intersection(["catalog", "remark"]):
+            frame[name] = frame[name].map(inert)
         return BytesIO(frame.to_csv(index=False).encode())

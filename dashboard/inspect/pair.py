@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 import panel as pn
-from bokeh.models import ColumnDataSource
 
 from dashboard.inspect.focus import Focus
-from dashboard.inspect.look import INTERLOPER, NEUTRAL, PART_COLOURS, Caption, key
 from dashboard.parts.cards import Card
-from dashboard.parts.plots import new_plot
+from dashboard.parts.legend import Caption, key
+from dashboard.parts.plots import empty_source, new_plot, set_range
 from dashboard.parts.text import plain
+from dashboard.parts.theme import INTERLOPER, NEUTRAL, PART_COLOURS
 from pfof_engine.inspection import view_pair
 from pfof_engine.inspection.case import follows_link_rule
 from pfof_engine.inspection.pair import Density, PairView
@@ -37,10 +37,17 @@ def _test(name: str, passed: bool, words: str) -> str:
 class _Panel:
     """Curves, and the window as a band."""
 
-    def __init__(self, name: str, x_label: str, y_label: str | None) -> None:
-        self.plot = plot = new_plot(name, x_axis_label=x_label, y_axis_label=y_label, min_height=90)
-        self.curves = ColumnDataSource({"xs": [], "ys": [], "colour": []}, name=f"{name} curves")
-        self.band = ColumnDataSource({"left": [], "right": [], "top": []}, name=f"{name} window")
+    def __init__(self, name: str, x_label: str, y_label: str) -> None:
+        self.plot = plot = new_plot(
+            name,
+            x_range=(0, 1),
+            y_range=(0, 1),
+            x_axis_label=x_label,
+            y_axis_label=y_label,
+            min_height=90,
+        )
+        self.curves = empty_source(f"{name} curves", "xs", "ys", "colour")
+        self.band = empty_source(f"{name} window", "left", "right", "top")
         plot.quad(
             "left",
             "right",
@@ -52,7 +59,6 @@ class _Panel:
             line_alpha=0.5,
         )
         plot.multi_line("xs", "ys", source=self.curves, color="colour", line_width=2)
-        plot.y_range.start = 0
         plot.xaxis.ticker.desired_num_ticks = plot.yaxis.ticker.desired_num_ticks = 3
 
     def show(
@@ -60,6 +66,10 @@ class _Panel:
     ) -> None:
         self.curves.data, top = _curves(densities, tints)
         self.band.data = {"left": [centre - window], "right": [centre + window], "top": [top]}
+        x = np.concatenate([*self.curves.data["xs"], [centre - window, centre + window]])
+        margin = 0.05 * np.ptp(x)
+        set_range(self.plot.x_range, x.min() - margin, x.max() + margin)
+        set_range(self.plot.y_range, 0, 1.05 * top)
 
 
 class PairPlot:
@@ -67,8 +77,8 @@ class PairPlot:
 
     def __init__(self, name: str = "pair") -> None:
         self._each = _Panel(name, "redshift", "p(z)")
-        self._gap = _Panel(f"{name} difference", "z₂ − z₁", None)
-        self._area = ColumnDataSource({"x": [], "y": []}, name=f"{name} area")
+        self._gap = _Panel(f"{name} difference", "z₂ − z₁", "p(z₂ − z₁)")
+        self._area = empty_source(f"{name} area", "x", "y")
         self._gap.plot.varea("x", 0, "y", source=self._area, color=_WINDOW, alpha=0.9)
         self._text = Caption(4, "tests")
         plots = pn.Row(self._each.plot, self._gap.plot, sizing_mode="stretch_both")
@@ -103,7 +113,7 @@ class PairCard:
     def _draw(self, *events: Any) -> None:
         focus, title = self._focus, "Pair"
         if focus.glance is None or not follows_link_rule(focus.glance.case.groups):
-            self.card.title.text = f"<h3>{title}</h3>"
+            self.card.retitle(title)
             return
         # Until the next group's deciding link is known, the last pair stays.
         if focus.study is None and focus.pair is None and focus.picked is None:
@@ -117,7 +127,4 @@ class PairCard:
             pair = view_pair(groups.geometry, groups.linking, *focus.pair)
             self._plot.show(pair)
             title = f"Pair: {'linked' if pair.linked else 'not linked'}"
-        aside = (
-            "<span class='small muted' style='font-weight:400'>Click a link or two galaxies.</span>"
-        )
-        self.card.title.text = f"<h3>{title} &nbsp; {aside}</h3>"
+        self.card.retitle(title, "Click a link or two galaxies.")

@@ -5,9 +5,8 @@ from typing import Any
 import panel as pn
 
 from dashboard.inspect.focus import Focus, Glance, Study
-from dashboard.inspect.look import dim
 from dashboard.inspect.stability import Stability
-from dashboard.parts.cards import Card
+from dashboard.parts.cards import Card, fade
 from dashboard.parts.text import plain, text_block
 from dashboard.parts.theme import OUTCOME_COLOURS
 from dashboard.state.session import Session
@@ -71,7 +70,9 @@ class _Line:
 
 
 class ReasonCard:
-    def __init__(self, focus: Focus, stability: Stability, session: Session, footer: Any) -> None:
+    def __init__(
+        self, focus: Focus, stability: Stability, session: Session, footer: list[Any]
+    ) -> None:
         self._focus, self._stability, self._session = focus, stability, session
         self._drawn: Study | None = None
         self._summary = text_block(margin=(0, 10), css_classes=["summary"], styles={"flex": "none"})
@@ -82,18 +83,30 @@ class ReasonCard:
             margin=0, width=210, css_classes=["reasons"], disabled=True
         )
         self._choice.param.watch(self._on_choice, "value")
-        self._undo = pn.widgets.Button(label="Undo apply", margin=(0, 0, 0, 20), disabled=True)
+        self._undo = pn.widgets.Button(label="Undo apply", margin=(0, 0, 0, 6), disabled=True)
         self._undo.on_click(lambda event: focus.undo())
         lines = (line.layout for line in (self._why, self._b_p, self._p_th))
         self._lines = pn.Column(*lines, sizing_mode="stretch_width", styles={"flex": "none"})
         self.card = Card(
             "reason",
             "Group",
+            # A least height, so that most groups leave the plots below where they are.
             pn.Column(
-                self._summary, self._lines, css_classes=["scrolls"], sizing_mode="stretch_both"
+                self._summary,
+                self._lines,
+                sizing_mode="stretch_width",
+                styles={"min-height": "12.2em"},
             ),
-            pn.Row(footer, self._undo, sizing_mode="stretch_width", margin=(3, 10, 8, 10)),
+            pn.Row(
+                *footer,
+                self._undo,
+                css_classes=["bar", "mark"],
+                styles={"gap": "4px"},
+                sizing_mode="stretch_width",
+                margin=(3, 10, 8, 10),
+            ),
             tools=[self._choice],
+            sizing_mode="stretch_width",
         )
         focus.param.watch(self._draw_group, "glance")
         focus.param.watch(self._draw_reasons, ["glance", "study"])
@@ -107,7 +120,7 @@ class ReasonCard:
     def _draw_group(self, *events: Any) -> None:
         glance: Glance | None = self._focus.glance
         if glance is None:
-            self.card.title.text = "<h3>No group selected</h3>"
+            self.card.retitle("No group selected")
             self._summary.text = plain(_PICK if self._session.selection is None else _GONE)
             return
         case, badge = glance.case, ""
@@ -118,10 +131,7 @@ class ReasonCard:
         if case.kind == "real" and case.groups is self._session.run.groups:
             z = self._session.run.source.halos.circles.z[case.place(case.id)]  # the true one
         facts = f"{len(case.members):,} members, z = {z:.3f}"
-        self.card.title.text = (
-            f"<h3>{case.name.capitalize()}{badge} &nbsp; "
-            f"<span class='small muted' style='font-weight:400'>{facts}</span></h3>"
-        )
+        self.card.retitle(case.name.capitalize() + badge, facts)
         said = f"{glance.summary} {self._stability.sentence(case)}"
         self._summary.text = f"<div class=small style='min-height:2.6em'>{plain(said)}</div>"
 
@@ -135,7 +145,7 @@ class ReasonCard:
         self._drawn, failed = None, focus.glancing.error or focus.studying.error
         # Until the next study comes, the last one's lines fade and take no clicks.
         is_due = focus.study is None and focus.glance is not None and not failed
-        dim(self._lines, is_due)
+        fade(self._lines, is_due)
         self._lines.styles = self._lines.styles | {"pointer-events": "none" if is_due else "auto"}
         if is_due:
             if focus.studying.busy:

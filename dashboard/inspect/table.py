@@ -31,6 +31,7 @@ _TIPS = {
     "log_mass": "log₁₀ of the halo mass in h⁻¹ M☉",
 }
 _FORMATS = {"z": "0.000", "log_mass": "0.0", "purity": "0.00", "stability": "0.00"}
+_WORDY = "before", "after", "remark"
 _CSS = files(__package__).joinpath("table.css").read_text(encoding="utf-8")
 
 
@@ -54,13 +55,16 @@ class Table:
             disabled=True,
             selectable=1,
             layout="fit_columns",
-            widths={"before": "42%", "after": "42%"},
             titles=_TITLES,
             header_tooltips=_TIPS,
             text_align="right",
             header_align="right",
             formatters={c: NumberFormatter(format=f, nan_format="—") for c, f in _FORMATS.items()},
-            configuration={"paginationButtonCount": 3, "columnDefaults": {"resizable": False}},
+            configuration={
+                "paginationButtonCount": 3,
+                "columnDefaults": {"resizable": False},
+                "columns": [{"field": name, "widthGrow": 3} for name in _WORDY],
+            },
             stylesheets=[_CSS],
             sizing_mode="stretch_width",
             margin=(2, 8),
@@ -98,6 +102,10 @@ class Table:
         if order:
             self._choose(order[(order.index(marked[0]) + by) % len(order) if marked else 0])
 
+    def choose_first(self) -> None:
+        if order := self._order():
+            self._choose(order[0])
+
     def _order(self) -> list[int]:
         return self._table.current_view.index.tolist()
 
@@ -122,9 +130,7 @@ class GroupList:
         self._kind, self._ids, self._run = kind, frame["id"].to_numpy(), self._session.run
         self.table.show(frame, status)
         # New rows clear the browser's highlight, so the next one must travel in a later message.
-        self._session.courier.send(
-            (lambda: self.table.step(1)) if select_first else self._highlight
-        )
+        self._session.courier.send(self.table.choose_first if select_first else self._highlight)
 
     def _select(self, place: int) -> None:
         run = self._session.run

@@ -5,20 +5,14 @@ from typing import Any
 import numpy as np
 import panel as pn
 from bokeh.events import Tap
-from bokeh.models import ColumnDataSource, HoverTool, Range1d, Span
+from bokeh.models import Range1d, Span
 
 from dashboard.inspect.focus import Focus, Study
-from dashboard.inspect.look import (
-    NEUTRAL,
-    PART_COLOURS,
-    Caption,
-    key,
-    nearest,
-    part_colours,
-)
 from dashboard.parts.cards import Card
-from dashboard.parts.plots import new_plot
-from dashboard.parts.theme import colours
+from dashboard.parts.legend import Caption, key
+from dashboard.parts.plots import empty_source, new_plot
+from dashboard.parts.pointing import add_hover, nearest
+from dashboard.parts.theme import NEUTRAL, PART_COLOURS, colours, part_colours
 from dashboard.parts.view import View
 from pfof_engine import Linking
 from pfof_engine.inspection import Case
@@ -39,13 +33,8 @@ class TreeCard:
             x_axis_label="bₚ (mean separations)",
         )
         plot.yaxis.visible = False
-        self._branches = ColumnDataSource(
-            {name: [] for name in (*_BRANCH_COLUMNS, "colour", "width")}, name="tree branches"
-        )
-        self._bars = ColumnDataSource(
-            {name: [] for name in ("start", "stop", "y", "colour", "real")},
-            name="two-way intervals",
-        )
+        self._branches = empty_source("tree branches", *_BRANCH_COLUMNS, "colour", "width")
+        self._bars = empty_source("two-way intervals", "start", "stop", "y", "colour", "real")
         plot.segment(
             "stop", "lane", "stop", "next_lane", source=self._branches, color="colour", alpha=0.7
         )
@@ -61,14 +50,8 @@ class TreeCard:
         bars = plot.hbar(
             "y", 0.75 * _BAR, "stop", "start", source=self._bars, color="colour", alpha=0.45
         )
-        plot.add_tools(
-            HoverTool(renderers=[branches], tooltips=_TIPS, visible=False, limit=1),
-            HoverTool(
-                renderers=[bars],
-                tooltips=[_TIPS[0], ("two-way with", "real group @real")],
-                visible=False,
-            ),
-        )
+        add_hover(plot, branches, _TIPS, limit=1)
+        add_hover(plot, bars, [_TIPS[0], ("two-way with", "real group @real")])
         self._now = Span(dimension="height", line_dash="4 3", line_width=1.5, name="tree now")
         plot.add_layout(self._now)
         plot.on_event(Tap, self._on_tap)

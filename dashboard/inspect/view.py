@@ -4,27 +4,26 @@ from typing import Any
 
 import panel as pn
 
+from dashboard.inspect.close_up import CloseUpCard
 from dashboard.inspect.comparison import PinnedComparison
 from dashboard.inspect.flow import FlowCard
 from dashboard.inspect.focus import Focus
-from dashboard.inspect.galaxies import CloseUpCard, LineOfSightCard
+from dashboard.inspect.line_of_sight import LineOfSightCard
 from dashboard.inspect.lists import WorstLists
-from dashboard.inspect.look import dim
 from dashboard.inspect.marks import Marks
 from dashboard.inspect.pair import PairCard
 from dashboard.inspect.reason import ReasonCard
 from dashboard.inspect.stability import Stability
 from dashboard.inspect.tree import TreeCard
-from dashboard.parts.cards import NO_TRUTH, Card
+from dashboard.parts.cards import NO_TRUTH, Card, fade_while_stale
 from dashboard.parts.island import Island
 from dashboard.parts.view import View
 from dashboard.sky.sky_map import SkyMap
 from dashboard.state.session import Session
-from dashboard.state.tasks import Task
 from pfof_engine.inspection.case import follows_link_rule
 
 _EMPTY = "Select a group in the list or on the sky map."
-_OTHER_METHOD = "This follows the link rule, so it applies to the paper's method only."
+_OTHER_METHOD = "This follows the paper's link rule. Choose PFOF at the top of the sidebar."
 
 
 def _share(flex: str, min_height: str) -> dict[str, str]:
@@ -38,17 +37,8 @@ def _row(flex: str, *cards: tuple[Card, str]) -> pn.Row:
 
 
 def _column(flex: str, *parts: Any) -> pn.Column:
-    return pn.Column(
-        *parts, sizing_mode="stretch_both", styles=_share(flex, "60em") | {"gap": "8px"}
-    )
-
-
-def _dim_while(layout: Any, *tasks: Task) -> None:
-    def update(*events: Any) -> None:
-        dim(layout, any(task.busy or task.error for task in tasks))
-
-    for task in tasks:
-        task.param.watch(update, ["busy", "error"])
+    styles = _share(flex, "100%") | {"gap": "8px", "height": "auto", "max-height": "none"}
+    return pn.Column(*parts, sizing_mode="stretch_both", styles=styles)
 
 
 class InspectView(View):
@@ -84,14 +74,14 @@ class InspectView(View):
         focus.param.watch(lambda event: session.courier.send(self._show_hints), "glance")
         details = _column(
             "3 1 56em",
-            Island(reason.layout, outer=_share("0 0 18em", "0")),
+            Island(reason.layout, sizing_mode="stretch_width", outer=_share("0 0 auto", "0")),
             _row("6 1 0", (close_up, "7 1 23em"), (sight, "4 1 15em"), (self._flow, "3 1 13em")),
             _row("5 1 0", (tree, "1 1 24em"), (pair, "1 1 26em")),
         )
-        _dim_while(details, session.finding, focus.glancing)
-        _dim_while(shelf, session.finding, worst.task)
+        fade_while_stale(details, [session.finding, focus.glancing])
+        fade_while_stale(shelf, [session.finding, worst.task])
         for card in tree, pair:
-            _dim_while(card.layout, focus.studying)
+            fade_while_stale(card.layout, [focus.studying])
         self.layout = pn.Row(
             _column(
                 "1 1 28em",

@@ -8,11 +8,13 @@ import panel as pn
 from bokeh.events import Tap
 from bokeh.models import ColumnDataSource, PointDrawTool
 
-from dashboard.inspect.look import CAPTION_MARGIN, caption, key, nearest
-from dashboard.learn.charts import BLUE, GREY, ORANGE, source, square_plot, stack
+from dashboard.learn.charts import square_plot, stack
 from dashboard.learn.lesson import Lesson
 from dashboard.parts.cards import Card
-from dashboard.parts.text import text_block
+from dashboard.parts.legend import Caption, key
+from dashboard.parts.plots import empty_source
+from dashboard.parts.pointing import nearest
+from dashboard.parts.theme import BLUE, NEUTRAL, ORANGE
 from dashboard.state.player import Frame
 from dashboard.state.presets import Regime
 from dashboard.state.results import Run
@@ -21,7 +23,7 @@ from pfof_engine.teaching.toy import BRIDGE, MEAN_SEPARATION, POSITIONS, Chain, 
 
 _HALF = 1.6, 1.2
 _ASIDE = 0.0, -0.42  # where the bridge touches nothing
-_KEYS = key("●", BLUE, "in the group"), key("●", ORANGE, "just added"), key("●", GREY, "outside")
+_KEYS = key("●", BLUE, "in the group"), key("●", ORANGE, "just added"), key("●", NEUTRAL, "outside")
 _FRAMES_PER_STEP = 3
 
 
@@ -44,7 +46,7 @@ class FriendsOfFriends(Lesson):
         self._positions, self._first, self._step = POSITIONS.copy(), 0, 0
         self._chain: Chain | None = None
         self._galaxies = ColumnDataSource(self._columns(), name="toy galaxies")
-        self._links = source("toy links", "x0", "y0", "x1", "y1", "colour", "width")
+        self._links = empty_source("toy links", "x0", "y0", "x1", "y1", "colour", "width")
         self._plot = plot = square_plot("toy", "x (h⁻¹ Mpc)", "y (h⁻¹ Mpc)", _HALF)
         shared = {"source": self._galaxies, "color": "colour"}
         self._discs = plot.circle("x", "y", 0.1, fill_alpha=0.12, line_alpha=0.3, **shared)
@@ -60,17 +62,19 @@ class FriendsOfFriends(Lesson):
         plot.on_event(Tap, self._on_tap)
         self._galaxies.on_change("data", self._on_drag)
 
-        self._caption = text_block(margin=CAPTION_MARGIN, css_classes=["caption"])
+        self._caption = Caption()
         tools = [
             pn.widgets.Button(label=label, margin=0, on_click=action)
             for label, action in (("Next step", self._next), ("Move the bridge", self._move_bridge))
         ]
-        card = Card("toy", "A patch of sky", plot, self._caption, tools=tools, tasks=[self.task])
+        card = Card(
+            "toy", "A patch of sky", plot, self._caption.layout, tools=tools, tasks=[self.task]
+        )
         self.layout = stack((card.layout, 4))
 
     def _columns(self) -> dict[str, list[Any]]:
         x, y = self._positions.tolist()
-        return {"x": x, "y": y, "colour": [GREY] * len(x), "step": [""] * len(x)}
+        return {"x": x, "y": y, "colour": [NEUTRAL] * len(x), "step": [""] * len(x)}
 
     def begin(self) -> None:
         self._first, self._step = 0, 0
@@ -145,7 +149,7 @@ class FriendsOfFriends(Lesson):
 
         def colours(steps: np.ndarray) -> list[str]:
             return np.select(
-                [steps > now, (steps == now) & (not done)], [GREY, ORANGE], BLUE
+                [steps > now, (steps == now) & (not done)], [NEUTRAL, ORANGE], BLUE
             ).tolist()
 
         labels = [f"{k:.0f}" if k <= now else "" for k in step]
@@ -156,4 +160,4 @@ class FriendsOfFriends(Lesson):
         self._links.data = ends | {"colour": colours(reached), "width": widths}
         ending = "Nobody is left to add." if done else "Numbers count links from galaxy 0."
         said = f"Step {now}: {np.sum(step <= now)} in the group. {ending}"
-        self._caption.text = caption(_KEYS, said)
+        self._caption.show(_KEYS, said)

@@ -5,11 +5,12 @@ from typing import Any
 
 import panel as pn
 
-from dashboard.inspect.look import PART_COLOURS
 from dashboard.inspect.pair import PairPlot
-from dashboard.learn.charts import GREEN, add_legend, source, square_plot, stack
+from dashboard.learn.charts import add_legend, square_plot, stack
 from dashboard.learn.lesson import Lesson
 from dashboard.parts.cards import Card
+from dashboard.parts.plots import empty_source
+from dashboard.parts.theme import GREEN, PART_COLOURS
 from dashboard.state.player import glide
 from dashboard.state.presets import Regime
 from dashboard.state.results import Run
@@ -45,9 +46,9 @@ class OneLink(Lesson):
         self._choice = pn.widgets.RadioButtonGroup(options={"Pair A": 0, "Pair B": 1}, margin=0)
         self._choice.param.watch(lambda event: self.refresh(), "value")
         sky = square_plot("link sky", "x (h⁻¹ Mpc)", "y (h⁻¹ Mpc)", (0.12, 0.12))
-        self._galaxies = source("link galaxies", "x", "colour")
-        self._reach = source("link reach", "radius")
-        self._bond = source("link bond", "x")
+        self._galaxies = empty_source("link galaxies", "x", "colour")
+        self._reach = empty_source("link reach", "radius")
+        self._bond = empty_source("link bond", "x")
         reach = sky.circle(0, 0, "radius", source=self._reach, color=GREEN, fill_alpha=0.12)
         bond = sky.line("x", 0, source=self._bond, color=GREEN, line_width=4)
         sky.scatter("x", 0, source=self._galaxies, color="colour", size=16)
@@ -69,7 +70,7 @@ class OneLink(Lesson):
         self._galaxies.data = {"x": [0, pair.distance], "colour": list(PART_COLOURS[:2])}
         self._reach.data = {"radius": [pair.l_p]}
         self._bond.data = {"x": [0, pair.distance] if pair.linked else [math.nan]}
-        self._sky.title.text = f"<h3>On the sky: {'friends' if pair.linked else 'no link'}</h3>"
+        self._sky.retitle(f"On the sky: {'friends' if pair.linked else 'no link'}")
 
         truth, (i, j) = run.field.catalog.truth, pair.rows
         assert truth is not None

@@ -3,14 +3,16 @@
 from typing import Any
 
 import panel as pn
-from bokeh.models import ColumnDataSource, HoverTool, Slope
+from bokeh.models import Slope
 
-from dashboard.inspect.look import CAPTION_MARGIN, NEUTRAL, PART_COLOURS, caption, key
 from dashboard.methods.contest import Check, Contest, Standing
 from dashboard.parts.cards import Card
-from dashboard.parts.plots import new_plot
+from dashboard.parts.legend import Caption, key
+from dashboard.parts.plots import empty_source, new_plot
+from dashboard.parts.pointing import add_hover
 from dashboard.parts.spoken import name_sliders_after
-from dashboard.parts.text import number, text_block
+from dashboard.parts.text import number
+from dashboard.parts.theme import NEUTRAL, PART_COLOURS
 from dashboard.parts.view import View
 
 PFOF, REFINED = PART_COLOURS[1], PART_COLOURS[0]
@@ -31,13 +33,12 @@ class TradeOffCard:
             y_axis_label="two-way purity p₂",
             **_UNIT_SQUARE,
         )
-        self._curve = ColumnDataSource({"c2": [], "p2": [], "cut": []}, name="trade-off curve")
-        self._marks = ColumnDataSource({"c2": [], "p2": [], "colour": [], "marker": []})
-        self._marks.name = "trade-off marks"
+        self._curve = empty_source("trade-off curve", "c2", "p2", "cut")
+        self._marks = empty_source("trade-off marks", "c2", "p2", "colour", "marker")
         line = plot.line("c2", "p2", source=self._curve, color=REFINED, line_width=2)
         plot.scatter("c2", "p2", 11, marker="marker", color="colour", source=self._marks)
         tips = [("reliability ≥", "@cut{0.00}"), ("p₂", "@p2{0.000}"), ("c₂", "@c2{0.000}")]
-        plot.add_tools(HoverTool(renderers=[line], tooltips=tips, visible=False))
+        add_hover(plot, line, tips)
 
         self._slider = pn.widgets.FloatSlider(
             label="Minimum reliability",
@@ -53,14 +54,15 @@ class TradeOffCard:
         self._tuned = pn.widgets.Button(label="Tuned cut", margin=0)
         self._tuned.on_click(lambda event: self._controls.param.update(min_reliability=None))
         keys = [key("━", REFINED, "refined, at every cut"), key("●", REFINED, "at this cut")]
-        legend = text_block(caption([*keys, key("■", PFOF, "PFOF")]), margin=CAPTION_MARGIN)
-        name_sliders_after(legend)
+        legend = Caption()
+        legend.show([*keys, key("■", PFOF, "PFOF")])
+        name_sliders_after(legend.layout)
         self.card = Card(
             "trade-off",
             "Purity or completeness",
             self._slider,
             plot,
-            legend,
+            legend.layout,
             tools=[self._tuned],
             tasks=[contest.learning],
         )
@@ -102,16 +104,16 @@ class CalibrationCard:
             **_UNIT_SQUARE,
         )
         columns = "stated", "observed", "count", "low", "high"
-        self._bins = ColumnDataSource({c: [] for c in columns}, name=f"{name} calibration")
+        self._bins = empty_source(f"{name} calibration", *columns)
         plot.varea([0, 1], [-0.05, 0.95], [0.05, 1.05], color=NEUTRAL, alpha=0.2)
         plot.add_layout(Slope(gradient=1, y_intercept=0, line_color=NEUTRAL))
         plot.segment("stated", "low", "stated", "high", source=self._bins, color=REFINED)
         dots = plot.scatter("stated", "observed", 7, source=self._bins, color=REFINED)
         tips = [(self._things, "@count{0,0}"), *((c, f"@{c}{{0.000}}") for c in columns[:2])]
-        plot.add_tools(HoverTool(renderers=[dots], tooltips=tips, visible=False))
-        self._caption = text_block(margin=CAPTION_MARGIN, css_classes=["caption"])
+        add_hover(plot, dots, tips)
+        self._caption = Caption()
         tasks = [contest.learning, contest.checking]
-        self.card = Card(f"{name}-calibration", title, plot, self._caption, tasks=tasks)
+        self.card = Card(f"{name}-calibration", title, plot, self._caption.layout, tasks=tasks)
         contest.param.watch(self._draw, "check")
 
     def _draw(self, event: Any) -> None:
@@ -120,7 +122,7 @@ class CalibrationCard:
             return
         calibration = getattr(check.calibrations, self._name)
         self._bins.data = {c: values.to_numpy() for c, values in calibration.table().items()}
-        self._caption.text = caption(
+        self._caption.show(
             [key("●", REFINED, "observed ± 1σ"), key("▬", NEUTRAL, "perfect ± 0.05")],
             f"Mean gap {number(calibration.error)} over {len(calibration.stated):,} "
             f"{'held-out ' * bool(check.held_out)}{self._things}, before the cut.",

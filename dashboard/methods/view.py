@@ -10,21 +10,12 @@ from dashboard.methods.contest import Contest, Standing
 from dashboard.methods.twins import Twins
 from dashboard.parts.cards import NO_TRUTH, Card, fade_while_stale
 from dashboard.parts.inputs import bound
-from dashboard.parts.text import number, plain, text_block
+from dashboard.parts.legend import key
+from dashboard.parts.text import SCORE_TITLES, number, plain, setting_text, text_block
 from dashboard.parts.view import View
 from dashboard.state.learning import stored_model, training_mock
 from dashboard.state.session import Session
 
-_COLUMNS = {
-    "g1_tilde": "g̃₁ (0 is best)",
-    "p1": "purity p₁",
-    "c1": "completeness c₁",
-    "p2": "two-way p₂",
-    "c2": "two-way c₂",
-    "n_found": "groups judged",
-    "n_broken": "real, broken up",
-    "n_swallowed": "real, swallowed",
-}
 _CSS = """
 table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
 td, th { text-align: right; padding: 1px 0 1px 10px; white-space: nowrap; }
@@ -33,7 +24,7 @@ td { font-size: 1.25em; font-weight: 600; }
 th[scope=row] { text-align: left; padding: 0; white-space: normal; }
 @media (max-width: 1300px) {
   th { white-space: normal; vertical-align: bottom; }
-  th[scope=row] span { display: block; }
+  th[scope=row] .small { display: block; }
 }
 @media (max-width: 900px) { .n_found, .n_broken, .n_swallowed { display: none; } }
 """
@@ -41,22 +32,24 @@ _ABOUT = "The refined finder fits halo profiles in place of links. It is not the
 _WAITING = "Waiting for the refined finder."
 
 
-def _row(name: str, colour: str, setting: str, scores: Any) -> str:
+def _row(name: str, sign: str, colour: str, setting: str, scores: Any) -> str:
     cells = "".join(
         f"<td class={c}>{number(getattr(scores, c), ',.0f' if c.startswith('n_') else '.3f')}</td>"
-        for c in _COLUMNS
+        for c in SCORE_TITLES
     )
-    head = f"<b style='color:{colour}'>{name}</b> <span class=small>{plain(setting)}</span>"
+    head = f"<b>{key(sign, colour, name)}</b> <span class=small>{plain(setting)}</span>"
     return f"<tr class={name.lower()}><th scope=row>{head}</th>{cells}</tr>"
 
 
 def _table(standing: Standing) -> str:
     pfof = standing.rivals.pfof
-    linking = pfof.groups.linking
-    setting = f"b_p {linking.b_p:.3g}, b_z {linking.b_z:.3g}, P_th {linking.p_th:.3g}"
-    heads = "".join(f"<th class='small muted {c}'>{label}</th>" for c, label in _COLUMNS.items())
-    rows = _row("PFOF", PFOF, setting, pfof.scores)
-    rows += _row("Refined", REFINED, f"reliability ≥ {standing.cut:.2f}", standing.refined.scores)
+    heads = "".join(
+        f"<th class='small muted {c}'>{label}</th>" for c, label in SCORE_TITLES.items()
+    )
+    rows = _row("PFOF", "■", PFOF, setting_text(pfof.groups.linking), pfof.scores)
+    rows += _row(
+        "Refined", "●", REFINED, f"reliability ≥\xa0{standing.cut:.2f}", standing.refined.scores
+    )
     return f"<table><tr><td></td>{heads}</tr>{rows}</table>"
 
 
@@ -79,9 +72,7 @@ class MethodsView(View):
         self._contest = contest = Contest(self)
         self._status = text_block(css_classes=["methods-status"], styles={"flex": "1 1 30em"})
         self._scores = text_block(css=_CSS, css_classes=["methods-scores"], margin=(2, 10, 6, 10))
-        fade_while_stale(
-            scores := pn.Column(self._scores, sizing_mode="stretch_width"), [contest.learning]
-        )
+        fade_while_stale(self._scores, [contest.learning])
         baselines = {"PFOF at its optimum": True, "at the sliders": False}
         baseline = bound(pn.widgets.RadioButtonGroup, contest, "at_optimum", options=baselines)
         wide: dict[str, Any] = {"sizing_mode": "stretch_width"}
@@ -91,10 +82,10 @@ class MethodsView(View):
         changes = Card(
             "changes", "From PFOF to refined", self._comparison.layout, tasks=[contest.learning]
         )
-        self._compared = [changes, *Twins(self, contest).cards, TradeOffCard(self, contest).card]
+        self._compared = [*Twins(self, contest).cards, changes, TradeOffCard(self, contest).card]
         self._checked = [CalibrationCard(contest, n).card for n in ("reliability", "membership")]
         self.layout = pn.Column(
-            pn.Column(bar, scores, css_classes=["card"], **wide),
+            pn.Column(bar, self._scores, css_classes=["card"], **wide),
             _grid(*self._compared, *self._checked),
             sizing_mode="stretch_both",
             styles={"gap": "8px"},

@@ -14,13 +14,16 @@ NO_TRUTH = (
 )
 
 
-def fade_while_stale(layout: pn.layout.Panel, tasks: Sequence[Task]) -> None:
+def fade(layout: pn.viewable.Viewable, stale: bool) -> None:
+    """Fade what is out of date. A style, unlike a class, does not lay the page out again."""
+    layout.styles = layout.styles | {"opacity": "0.4" if stale else "1"}
+
+
+def fade_while_stale(layout: pn.viewable.Viewable, tasks: Sequence[Task]) -> None:
     """Fade `layout` while any of `tasks` is busy or has failed."""
-    fresh = list(layout.css_classes)
 
     def update(*events: Any) -> None:
-        stale = any(task.busy or task.error for task in tasks)
-        layout.css_classes = [*fresh, "stale"] if stale else fresh
+        fade(layout, any(task.busy or task.error for task in tasks))
 
     for task in tasks:
         task.param.watch(update, ["busy", "error"])
@@ -36,15 +39,15 @@ class Card:
         *body: Any,
         tools: Sequence[Any] = (),
         tasks: Sequence[Task] = (),
+        sizing_mode: str = "stretch_both",
         **options: Any,
     ) -> None:
-        self.title = text_block(
-            f"<h3>{title}</h3>", styles={"flex": "1 1 auto", "width": "auto"}, align="center"
-        )
+        self.title = text_block(styles={"flex": "1 1 auto", "width": "auto"}, align="center")
+        self.retitle(title)
         for tool in tools:
             tool.align = "center"
         self._hint = text_block(visible=False, margin=(24, 16))
-        self._body = pn.Column(*body, sizing_mode="stretch_both", styles={"min-height": "0"})
+        self._body = pn.Column(*body, sizing_mode=sizing_mode, styles={"min-height": "0"})
         self._tools = list(tools)
         bar = pn.Row(
             self.title,
@@ -53,9 +56,20 @@ class Card:
             sizing_mode="stretch_width",
             margin=(6, 10, 2, 10),
         )
-        options = {"sizing_mode": "stretch_both"} | options
-        self.layout = pn.Column(bar, self._hint, self._body, css_classes=["card", name], **options)
+        self.layout = pn.Column(
+            bar,
+            self._hint,
+            self._body,
+            css_classes=["card", name],
+            sizing_mode=sizing_mode,
+            **options,
+        )
         fade_while_stale(self.layout, tasks)
+
+    def retitle(self, html: str, aside: str = "") -> None:
+        """Set the title, and the small print beside it, which is text."""
+        small = f" &nbsp; <span class='small muted' style='font-weight:400'>{plain(aside)}</span>"
+        self.title.text = f"<h3>{html}{small if aside else ''}</h3>"
 
     def hint(self, text: str) -> None:
         """Show `text` in place of the body; an empty text brings the body back."""

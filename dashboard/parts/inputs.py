@@ -16,6 +16,26 @@ class _PromptSlider(pn.widgets.FloatSlider):
     _debounce = 0  # Panel waits 50 ms for more events; here the latest job wins anyway
 
 
+class Checkbox(pn.custom.JSComponent):
+    """A box inside its label. Bokeh's own label neither takes clicks nor names the box."""
+
+    value = param.Boolean(False)
+    label = param.String()
+    _esm = """
+    export function render({model}) {
+      const [label, box] = ["label", "input"].map((tag) => document.createElement(tag))
+      label.style = "display: flex; align-items: center; gap: 4px; cursor: pointer"
+      box.type = "checkbox"
+      box.onchange = () => { model.value = box.checked }
+      const show = () => { box.checked = model.value; label.replaceChildren(box, model.label) }
+      model.on("value", () => { box.checked = model.value })
+      model.on("label", show)
+      show()
+      return label
+    }
+    """
+
+
 def bound(widget_type: Any, owner: param.Parameterized, name: str, **options: Any) -> Any:
     """Return a widget that shows and sets the parameter `name` of `owner`."""
     widget = widget_type(value=getattr(owner, name), **{"margin": 0} | options)

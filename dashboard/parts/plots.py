@@ -3,7 +3,15 @@
 from typing import Any
 
 import panel as pn
-from bokeh.models import ColorBar, ColorMapper, CustomJSTickFormatter, DataRange1d, SaveTool
+from bokeh.models import (
+    ColorBar,
+    ColorMapper,
+    ColumnDataSource,
+    CustomJSTickFormatter,
+    DataRange1d,
+    Range1d,
+    SaveTool,
+)
 from bokeh.plotting import figure
 
 _OURS = "pfof"
@@ -45,6 +53,15 @@ def new_plot(name: str, **options: Any) -> figure:
     for axis in plot.axis:
         axis.update(axis_label_standoff=2, major_tick_in=0, major_tick_out=4, minor_tick_out=2)
     return plot
+
+
+def empty_source(name: str, *columns: str) -> ColumnDataSource:
+    return ColumnDataSource({column: [] for column in columns}, name=name)
+
+
+def set_range(axis: Range1d, start: float, end: float) -> None:
+    """Move an axis, and the place to which its plot is reset."""
+    axis.update(start=start, end=end, reset_start=start, reset_end=end)
 
 
 def add_colour_bar(plot: figure, mapper: ColorMapper, title: str, side: str = "right") -> ColorBar:

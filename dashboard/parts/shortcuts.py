@@ -1,4 +1,4 @@
-"""The foot of the sidebar: presets, play and reset."""
+"""The sidebar's buttons: presets, play and reset."""
 
 from functools import partial
 from typing import Any

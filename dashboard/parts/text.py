@@ -1,10 +1,13 @@
 """Text on the page."""
 
 import math
+import re
 from html import escape
 
 import panel as pn
 import param
+
+from pfof_engine import Linking
 
 SYMBOLS = {
     "b_p": "<i>b</i><sub>p</sub>",
@@ -21,6 +24,16 @@ SCORE_LABELS = {
     "g1": "g₁",
     "g2": "g₂",
     "g1_tilde": "g̃₁",
+}
+SCORE_TITLES = {
+    "g1_tilde": "g̃₁ (0 is best)",
+    "p1": "purity p₁",
+    "c1": "completeness c₁",
+    "p2": "two-way p₂",
+    "c2": "two-way c₂",
+    "n_found": "groups judged",
+    "n_broken": "real, broken up",
+    "n_swallowed": "real, swallowed",
 }
 
 _CSS = """
@@ -61,12 +74,18 @@ def plain(text: object) -> str:
 
     Everything that a user wrote, and every error message, goes through this or `html.escape`.
     """
-    return " ".join(_typeset(word) for word in escape(str(text)).split(" "))
+    return re.sub(r"\S+", lambda word: _typeset(word[0]), escape(str(text)))
 
 
 def _typeset(word: str) -> str:
     bare = word.strip("().,:;")
     return word.replace(bare, SYMBOLS[bare]) if bare in SYMBOLS else word
+
+
+def setting_text(linking: Linking, digits: int = 3) -> str:
+    """Name the three parameters, such that no line breaks between a name and its value."""
+    values = {"b_p": linking.b_p, "b_z": linking.b_z, "P_th": linking.p_th}
+    return ", ".join(f"{name}\xa0=\xa0{value:.{digits}g}" for name, value in values.items())
 
 
 def number(value: float, spec: str = ".3f") -> str:

@@ -3,8 +3,10 @@
 from importlib.resources import files
 from typing import NamedTuple
 
+import numpy as np
 from bokeh.palettes import Plasma256, Viridis256
 from bokeh.themes import Theme
+from numpy.typing import ArrayLike
 
 from pfof_engine.scoring.outcomes import Outcome
 
@@ -21,9 +23,20 @@ OUTCOME_COLOURS = {  # Okabe and Ito's palette, safe for colour-blind readers
     Outcome.MISSED: "#0072B2",
     Outcome.UNJUDGED: "#999999",
 }
+PART_COLOURS = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#A08000"
+"""For the counterparts of a group, in order."""
+BLUE, ORANGE, GREEN, PINK, RED = "#2b8fd0", "#E69F00", "#009E73", "#CC79A7", "#e4322b"
+"""For curves and marks: each shows on both themes."""
+INTERLOPER, NEUTRAL = "#D55E00", "#8A93A0"
 REDSHIFT_PALETTE = list(Plasma256[20:232])  # less its ends, which vanish on black or white
 REDSHIFT_PALETTE_ON_DARK = list(Plasma256[80:])
 SCORE_PALETTE = list(Viridis256)
+
+
+def part_colours(part: ArrayLike) -> np.ndarray:
+    """Colour places in a case's counterparts; −1 and those past the palette are grey."""
+    part = np.asarray(part)
+    return np.array([*PART_COLOURS, NEUTRAL])[np.where(part < len(PART_COLOURS), part, -1)]
 
 
 class Colours(NamedTuple):

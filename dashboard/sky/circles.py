@@ -4,9 +4,11 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
-from bokeh.models import ColumnDataSource, CustomJSHover, HoverTool, LinearColorMapper
+from bokeh.models import CustomJSHover, LinearColorMapper
 from bokeh.transform import transform
 
+from dashboard.parts.plots import empty_source
+from dashboard.parts.pointing import add_hover
 from dashboard.parts.theme import OUTCOME_COLOURS
 from dashboard.sky.chart import Chart, Window
 from dashboard.state.results import Run
@@ -18,7 +20,19 @@ from pfof_engine.scoring.outcomes import Outcome
 MAX_CIRCLES = 100
 """Of each kind: the richest in view. More would hide each other."""
 _MIN_PIXELS = {"found": 3.0, "real": 5.0}
-_COLUMNS = ("x", "y", "width", "height", "z", "outcome", "richness", "radius", "index", "log_mass")
+_COLUMNS = (
+    "x",
+    "y",
+    "width",
+    "height",
+    "z",
+    "outcome",
+    "richness",
+    "radius",
+    "index",
+    "id",
+    "log_mass",
+)
 
 
 class Filter(NamedTuple):
@@ -30,16 +44,15 @@ def circles_of(run: Run, kind: Kind) -> tuple[Circles, Ints] | None:
     """Return all circles of a kind and their outcomes; None for real groups without truth."""
     outcomes, halos = run.outcomes, run.source.halos
     if kind == "found":
-        return run.groups.circles, outcomes.found.outcome if outcomes else np.zeros(
-            len(run.groups), np.int8
-        )
+        unjudged = np.full(len(run.groups), Outcome.UNJUDGED, np.int8)
+        return run.groups.circles, outcomes.found.outcome if outcomes else unjudged
     return (halos.circles, outcomes.real.outcome) if halos and outcomes else None
 
 
 class CircleLayer:
     def __init__(self, plot: Any, kind: Kind, redshifts: LinearColorMapper) -> None:
         self.kind = kind
-        self._source = ColumnDataSource({name: [] for name in _COLUMNS}, name=f"{kind} circles")
+        self._source = empty_source(f"{kind} circles", *_COLUMNS)
         palette = [OUTCOME_COLOURS[outcome] for outcome in Outcome]
         by_outcome = LinearColorMapper(palette=palette, low=-0.5, high=len(palette) - 0.5)
         self._colours = transform("outcome", by_outcome), transform("z", redshifts)
@@ -56,21 +69,14 @@ class CircleLayer:
             args={"words": [o.label for o in Outcome]}, code="return words[value]"
         )
         tips = [
-            (f"{kind} group", "@index{0}"),
+            (f"{kind} group", "@id"),
             ("members", "@richness{0}"),
             ("z", "@z{0.000}"),
             ("radius", "@radius{0.00} h⁻¹ Mpc"),
             *([("log M (h⁻¹ M☉)", "@log_mass{0.0}")] if kind == "real" else []),
             ("outcome", "@outcome{custom}"),
         ]
-        plot.add_tools(
-            HoverTool(
-                renderers=[self._circles],
-                tooltips=tips,
-                formatters={"@outcome": words},
-                visible=False,
-            )
-        )
+        add_hover(plot, self._circles, tips, formatters={"@outcome": words})
 
     def colour(self, by_redshift: bool) -> None:
         colour = self._colours[by_redshift]
@@ -95,6 +101,7 @@ class CircleLayer:
         z, radius = circles.z[shown], circles.radius[shown]
         height = 2 * np.maximum(radius, _MIN_PIXELS[self.kind] * window.pixel)
         halos = run.source.halos if self.kind == "real" else None
+        ids = run.outcomes.truth.groups.id[shown] if halos and run.outcomes else shown
         self._source.data = {
             "x": x[shown],
             "y": y[shown],
@@ -105,6 +112,7 @@ class CircleLayer:
             "richness": circles.richness[shown].astype(np.int32),
             "radius": np.radians(radius) * run.field.geometry.distances.transverse(z),
             "index": shown.astype(np.int32),
+            "id": ids.astype(str).tolist(),
             "log_mass": halos.log_mass[shown] if halos else np.full(len(shown), np.nan),
         }
         return len(shown), len(in_view)

@@ -3,9 +3,10 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from bokeh.models import ColumnDataSource, HoverTool, LinearColorMapper
+from bokeh.models import ColumnDataSource, LinearColorMapper
 from bokeh.transform import transform
 
+from dashboard.parts.pointing import add_hover
 from dashboard.sky.chart import Chart, Window
 from pfof_engine import Catalog
 
@@ -70,7 +71,7 @@ class GalaxyLayer:
             "x", "y", source=self._points, size=4, line_color=None, fill_alpha=0.8
         )
         tips = [("galaxy", "@id"), ("z", "@z{0.0000} ± @z_err{0.0000}")]
-        plot.add_tools(HoverTool(renderers=[self._dots], tooltips=tips, visible=False))
+        add_hover(plot, self._dots, tips)
 
     @property
     def shows_points(self) -> bool:

@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import panel as pn
 from bokeh.events import Tap
-from bokeh.models import ColumnDataSource, LinearColorMapper
+from bokeh.models import LinearColorMapper
 
 from dashboard.parts.cards import Card
 from dashboard.parts.inputs import bound
-from dashboard.parts.plots import add_colour_bar
+from dashboard.parts.legend import Caption, key
+from dashboard.parts.plots import add_colour_bar, empty_source
 from dashboard.parts.spoken import name_sliders_after
-from dashboard.parts.text import text_block
 from dashboard.parts.theme import (
+    NEUTRAL,
     OUTCOME_COLOURS,
     REDSHIFT_PALETTE,
     REDSHIFT_PALETTE_ON_DARK,
@@ -61,7 +62,7 @@ class SkyMap:
         self._bar = add_colour_bar(plot, self._redshifts, "redshift", "below")
         self._galaxies = GalaxyLayer(plot, self._redshifts)
         self._layers = [CircleLayer(plot, kind, self._redshifts) for kind in ("found", "real")]
-        self._marked = ColumnDataSource({"x": [], "y": [], "size": []}, name="selected circle")
+        self._marked = empty_source("selected circle", "x", "y", "size")
         self._marker = plot.scatter(
             "x", "y", "size", marker="square", source=self._marked, fill_alpha=0, line_width=2
         )
@@ -72,6 +73,7 @@ class SkyMap:
             start=0,
             end=1.4,
             value=(0, 1.4),
+            format="0.00",
             margin=(0, 8),
             css_classes=["z_slice"],
             width=230,
@@ -97,14 +99,14 @@ class SkyMap:
             visible=False,
         )
         self._legend.param.watch(lambda event: self._draw_groups(), "value")
-        self._caption = text_block(margin=(0, 10, 4, 10), css_classes=["caption"])
-        name_sliders_after(self._caption)
+        self._caption = Caption()
+        name_sliders_after(self._caption.layout)
         self.layout = Card(
             "sky-map",
             "Sky map",
             self._legend,
             plot,
-            self._caption,
+            self._caption.layout,
             tools=[self._slice, self._colour_by],
             tasks=[view.session.finding],
         ).layout
@@ -162,10 +164,10 @@ class SkyMap:
         run, chart, window = self._session.run, self._survey.chart, self._window
         wanted = Filter(self._controls.z_slice, None if self._by_redshift else self._legend.value)
         found, real = (_count(*layer.draw(run, chart, window, wanted)) for layer in self._layers)
-        said = f"● {found} found groups" + (f" &nbsp; ◯ {real} real groups" if run.outcomes else "")
-        self._caption.text = (
-            f"<div class=small>{said} <span class=muted>in view. Scroll to zoom.</span></div>"
-        )
+        keys = [key("●", "var(--ink)", f"{found} found groups in view")]
+        keys += [key("◯", "var(--ink)", f"{real} real ones")] * bool(run.outcomes)
+        keys += [key("░", NEUTRAL, "galaxies"), key("□", "var(--ink)", "selected")]
+        self._caption.show(keys, "Scroll to zoom.")
         self._mark_selection()
 
     def _selected_circle(self) -> tuple[float, float, float] | None:
@@ -214,4 +216,4 @@ class SkyMap:
 
 
 def _count(shown: int, in_view: int) -> str:
-    return f"all {shown:,}" if shown == in_view else f"the {shown:,} richest of {in_view:,}"
+    return f"all {shown:,}" if shown == in_view else f"{shown:,} richest of {in_view:,}"

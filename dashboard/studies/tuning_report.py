@@ -7,7 +7,7 @@ import panel as pn
 import param
 
 from dashboard.parts.cards import NO_TRUTH
-from dashboard.parts.inputs import bound
+from dashboard.parts.inputs import Checkbox, bound
 from dashboard.parts.text import SCORE_LABELS, plain
 from dashboard.parts.view import View
 from dashboard.state.results import Run
@@ -33,6 +33,7 @@ class TuningReport:
         self._session = session = view.session
         self._tuning, self._drawing = session.task("long"), session.task("slow")
         self._shown: Tuning | None = None
+        self._scope = ""
         self._made_for: Run | None = None
         self._reference = reference = _Reference()
         self._starter = sheet.Starter(self._tuning, "Tune", self._start)
@@ -40,11 +41,11 @@ class TuningReport:
             label="Explore this setting", margin=0, align="end", on_click=self._explore
         )
         label = "Score on a spectroscopic subset"
-        self._partial = bound(pn.widgets.Checkbox, reference, "partial", label=label, align="end")
+        self._partial = bound(Checkbox, reference, "partial", label=label, align="end")
         self._boxes = [
             sheet.number_box(reference, "rate", "Sampling rate", 0.1),
-            sheet.number_box(reference, "mag_limit", "Faintest i [mag]", 0.5),
-            sheet.number_box(reference, "subset_area", "Subset's area [deg²]", 0.5),
+            sheet.number_box(reference, "mag_limit", "Faintest i (mag)", 0.5),
+            sheet.number_box(reference, "subset_area", "Subset's area (deg²)", 0.5),
         ]
         self._heading, self._body = sheet.html_block(margin=(10, 12, 0, 12)), sheet.html_block()
         tools = [self._starter.button, self._use, self._partial, *self._boxes]
@@ -54,6 +55,7 @@ class TuningReport:
         reference.param.watch(lambda event: self._follow_run(), "partial")
         view.follow(self._follow_run, "run")
         view.follow(lambda: self._show(session.tuning), "tuning")
+        view.follow(self._draw, "dark")
 
     def _follow_run(self) -> None:
         run = self._session.run
@@ -91,14 +93,17 @@ class TuningReport:
         self._tuning.submit(work, done)
 
     def _show(self, tuning: Tuning | None, scope: str = "") -> None:
-        self._drawing.cancel()
-        self._shown, self._made_for = tuning, self._session.run
+        self._shown, self._scope, self._made_for = tuning, scope, self._session.run
         self._use.disabled = tuning is None or tuning.linking is None
-        if tuning is None:
+        self._draw()
+
+    def _draw(self) -> None:
+        self._drawing.cancel()
+        if (tuning := self._shown) is None:
             hint = NO_TRUTH if self._session.run.outcomes is None else _EMPTY
             self._body.text = f"<p class=muted>{plain(hint)}</p>"
             return
-        words = sheet.paragraphs([scope], "muted") + "".join(
+        words = sheet.paragraphs([self._scope], "muted") + "".join(
             sheet.paragraphs([line], "warning" if line in FLAGS.values() else "")
             for line in tuning.lines()
         )
@@ -109,8 +114,11 @@ class TuningReport:
 
         show(None)
         if tuning.survey is not None:
-            draw = partial(draw_tuning, tuning)
-            self._drawing.submit(lambda: render(draw, dpi=sheet.PREVIEW_DPI), show)
+            draw, look = (
+                partial(draw_tuning, tuning),
+                sheet.figure_look(self._session.controls.dark),
+            )
+            self._drawing.submit(lambda: render(draw, "png", sheet.PREVIEW_DPI, look), show)
 
     def _explore(self, event: Any) -> None:
         if self._shown is not None and self._shown.linking is not None:

@@ -62,7 +62,7 @@ class Driver:
         self.page.on("request", self._on_request)
 
     def _on_console(self, message):
-        if message.type == "error":
+        if message.type == "error" or message.text.endswith("could not set initial ranges"):
             self._problems.append(message.text)
 
     def _on_request(self, request):
@@ -127,6 +127,17 @@ class Driver:
             f"return [r.x + v.frame.x_scale.compute({x}), r.y + v.frame.y_scale.compute({y})] }})"
             "(Bokeh.index.find_one(m))",
         )
+
+    def hover(self, plot, x, y):
+        """Point at a data point until a tooltip shows, and return the text of all tooltips."""
+
+        def tooltips():
+            self.page.mouse.move(0, 0)
+            self.page.mouse.move(*self.point(plot, x, y))
+            self.page.wait_for_timeout(100)
+            return " ".join(self.page.locator(".bk-tooltip-content:visible").all_inner_texts())
+
+        return self.until(tooltips)
 
     def click(self, plot, x, y):
         self.page.mouse.click(*self.point(plot, x, y))

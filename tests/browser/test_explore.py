@@ -115,12 +115,27 @@ def test_outcome_colours_filter_and_a_click_selects(app):
     assert app.until(lambda: app.column("selected circle", "x")) == pytest.approx([x], abs=0.01)
 
 
+def test_the_sky_map_names_a_real_group_by_its_id(app):
+    real = make_mock(MockSettings()).truth.groups
+    x, y = (app.until(lambda n=n: app.column("real circles", n))[0] for n in "xy")
+    assert re.search(
+        rf"real group:\s*{real.id[real.richness.argmax()]}\b", app.hover("sky-map", x, y)
+    )
+
+
+def test_a_checkbox_takes_clicks_on_its_label(app):
+    app.tab("Studies")
+    box = app.page.get_by_role("checkbox").first
+    box.locator("..").click()
+    expect(box).to_be_checked()
+
+
 def test_a_slow_change_fades_the_plots_and_the_page_still_answers(app):
     app.type("area", 7)
-    expect(app.page.locator(".sky-map.stale")).to_be_visible()
+    expect(app.page.locator(".sky-map")).to_have_css("opacity", "0.4")
     app.type("area", 0.2)
     expect(app.page.locator(".catalog")).to_contain_text("in 0.2 deg²")
-    expect(app.page.locator(".stale")).to_have_count(0)
+    expect(app.page.locator(".sky-map")).to_have_css("opacity", "1")
 
 
 def test_dark_theme_switches_on_and_off(app):

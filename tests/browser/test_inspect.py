@@ -50,6 +50,7 @@ def view(visit, server):
 
 def test_lists_and_sky_map_select_each_other(view):
     page = view.page
+    expect(title(view)).to_contain_text(f"group {cell(view, 'worst', 0).inner_text()}:")
     page.locator(".worst .tabulator-col[tabulator-field=z]").click()
     redshifts = page.locator(".worst .tabulator-cell[tabulator-field=z]")
     view.until(lambda: (z := redshifts.all_inner_texts()) and z == sorted(z))
@@ -75,6 +76,42 @@ def test_axes_follow_the_selection_after_the_tab_was_left(view):
     choose(view, "worst", 6, "Found")
     shown = len(view.column("line-of-sight galaxies", "true_z"))
     view.until(lambda: 0.9 * shown < view.model("line-of-sight", "m.x_range.end") < 1.3 * shown)
+
+
+def test_a_tablet_has_room_for_the_reasons_and_a_remark(view):
+    def box(name):
+        return view.page.locator(name).bounding_box()
+
+    def is_above(upper, lower):
+        return box(upper)["y"] + box(upper)["height"] <= box(lower)["y"]
+
+    for width, height in (768, 1024), (1024, 768):
+        view.page.set_viewport_size({"width": width, "height": height})
+        view.until(lambda: is_above(".sky-map", ".reason") and is_above(".along-p_th", ".mark"))
+        assert box(".remark input")["width"] > 150
+
+
+def test_markup_in_a_catalog_stays_text(visit, tmp_path):
+    catalog, markup = simulate_photo_z(make_mock(MockSettings(area=0.05)), 0.01), "<img src=x>"
+    halos = [f"{markup}{halo}" if halo >= 0 else "" for halo in catalog.truth.group_id]
+    columns = {name: getattr(catalog, name) for name in ("ra", "dec", "z", "z_err")}
+    columns |= {f"{markup}id": [f"{markup}{row}" for row in catalog.row], f"{markup}halo": halos}
+    pd.DataFrame(columns).to_csv(file := tmp_path / f"{markup}.csv", index=False)
+    roles = "--column", f"id={markup}id", "--column", f"halo_id={markup}halo"
+    with running_server("pfof", "serve", file, *roles, "--no-browser") as server:
+        view = visit(server, "/?view=Inspect")
+        view.page.locator(".failure select").select_option(label="Richest found groups")
+        expect(view.page.locator(".catalog")).to_contain_text(file.name)
+        expect(view.page.locator(".pair .tests")).to_contain_text(f"id {markup}")
+        for plot, source, x, y in [
+            ("sky-map", "sky points", "x", "y"),
+            ("close-up", "close-up galaxies", "east", "north"),
+            ("line-of-sight", "line-of-sight galaxies", "x", "z"),
+        ]:
+            point = (view.until(lambda s=source, c=c: view.column(s, c))[0] for c in (x, y))
+            assert markup in view.hover(plot, *point)
+        assert view.page.locator("img[src=x]").count() == 0
+        assert view.problems() == []
 
 
 def test_the_buttons_split_and_join_and_the_pin_shows_it(view):
@@ -150,7 +187,7 @@ def test_without_truth_pairs_stability_and_marks_work(visit, tmp_path):
 
         marked_at, remark = (
             float(view.box("b_p").input_value()),
-            "<img src=//x.invalid/a>, two cores",
+            "=<img src=x>, two cores",
         )
         page.locator(".remark input").fill(remark)
         press(view, ".mark", "overmerged")
@@ -164,6 +201,7 @@ def test_without_truth_pairs_stability_and_marks_work(visit, tmp_path):
         with page.expect_download() as download:
             page.get_by_role("button", name="Download").click()
         (mark,) = pd.read_csv(download.value.path()).to_dict("records")
-        assert (mark["verdict"], mark["remark"], mark["b_p"]) == ("overmerged", remark, marked_at)
+        assert (mark["verdict"], mark["b_p"]) == ("overmerged", marked_at)
+        assert mark["remark"] == f"'{remark}"  # no formula to a spreadsheet
         assert json.loads(mark["members"]) == names
         assert view.problems() == []

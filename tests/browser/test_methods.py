@@ -52,6 +52,16 @@ def test_scores_lists_calibration_and_slider_follow_the_engine(visit, server):
     expect(app.page.locator(".by-pfof .caption")).to_contain_text(f"Real group {lost.id},")
     expect(app.page.locator(".by-refined h3")).to_have_text(f"Refined: {lost.after}")
 
+    table, last = (
+        panel.locator(".tabulator"),
+        panel.locator(".tabulator-col[tabulator-field=after]"),
+    )
+    for width in 900, 1440:  # one and three cards across
+        app.page.set_viewport_size({"width": width, "height": 900})
+        app.until(
+            lambda: 0.45 < last.bounding_box()["width"] / table.bounding_box()["width"] < 0.55
+        )
+
     app.drag("reliability-cut", 100, steps=1)
     cut = float(app.page.locator(".reliability-cut .bk-slider-value").inner_text())
     assert cut > groups.min_reliability
