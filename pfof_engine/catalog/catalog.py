@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from astropy.cosmology import FLRW
 
 MAX_REDSHIFT = 20.0
+_BY_GALAXY = ("id", "row", "mag", "z_spec", "group_id", "covered", "log_mass", "z")
 
 
 class DensityTable(NamedTuple):
@@ -27,6 +28,10 @@ class DensityTable(NamedTuple):
 
     z: Floats
     density: Floats
+
+    def count_beyond(self, z: Floats) -> int:
+        """Count the redshifts past either end, where the density is held level."""
+        return int(np.count_nonzero((z < self.z[0]) | (z > self.z[-1])))
 
 
 class Curves(NamedTuple):
@@ -112,6 +117,10 @@ class Catalog:
         z = as_floats(z)
         rest.setdefault("row", np.arange(len(z)))
         rest.setdefault("id", rest["row"])
+        truth = rest.get("truth")
+        for name, values in {**rest, **(vars(truth) if truth else {})}.items():
+            if name in _BY_GALAXY and values is not None and np.shape(values) != z.shape:
+                raise InputError(f"{name} must have one value for each of {len(z)} galaxies.")
         if "cosmology" not in rest:
             from astropy.cosmology import Planck18
 

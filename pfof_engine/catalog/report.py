@@ -49,6 +49,8 @@ class Report:
     """Galaxies that repeat an earlier galaxy's id. They are kept."""
     n_coarse_curves: int = 0
     """Galaxies whose p(z) is too narrow for its grid."""
+    n_beyond_nz: int = 0
+    """Galaxies outside the redshifts of a given n(z)."""
     reference: ReferenceReport | None = None
     notes: tuple[str, ...] = ()
 
@@ -75,6 +77,11 @@ class Report:
             lines.append(
                 f"The p(z) grid is too coarse for {self.n_coarse_curves:,} curves (σ under 3 "
                 "bins): their link probabilities may be off by more than 1%."
+            )
+        if self.n_beyond_nz:
+            lines.append(
+                f"Galaxies beyond the redshifts of the --nz table: {self.n_beyond_nz:,}. They take "
+                "the density at its nearer end; extend the table, or cut them with --where."
             )
         if self.reference:
             lines.append(self.reference.line())

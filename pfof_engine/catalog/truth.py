@@ -8,6 +8,9 @@ import numpy as np
 
 from pfof_engine.arrays import Bools, Floats, Ints
 
+MIN_FIELD_SHARE = 0.02
+"""With fewer lone galaxies than this, a reference lists members only. Surveys have 30% or more."""
+
 
 class RealGroups(NamedTuple):
     """The real groups of two or more covered galaxies, in order of their ids."""
@@ -34,6 +37,10 @@ class Truth:
     """log10 of the halo mass in h⁻¹ M☉."""
     z: Floats | None = None
     """The redshift free of photometric error; NaN where unknown."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "group_id", np.asarray(self.group_id))
+        object.__setattr__(self, "covered", np.asarray(self.covered, bool))  # 0 and 1 would index
 
     @cached_property
     def groups(self) -> RealGroups:

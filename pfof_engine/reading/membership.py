@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pfof_engine.arrays import Floats, Ints
 from pfof_engine.catalog.footprint import directions
 from pfof_engine.catalog.report import ReferenceReport
-from pfof_engine.catalog.truth import Truth
+from pfof_engine.catalog.truth import MIN_FIELD_SHARE, Truth
 from pfof_engine.errors import InputError
 from pfof_engine.reading.columns import Columns, read_columns
 from pfof_engine.reading.formats import open_table
@@ -22,8 +22,6 @@ from pfof_engine.reading.source import Column, Source
 from pfof_engine.reading.values import labels
 
 UNMATCHED, AMBIGUOUS = -1, -2
-MIN_FIELD_SHARE = 0.02
-"""With fewer lone galaxies than this, a reference lists members only. Surveys have 30% or more."""
 MAX_CONFLICT_SHARE = 0.1
 MAX_ID_OFFSET = 10.0
 """In arcseconds. Ids that typically pair positions farther apart are not the same kind of id."""

@@ -41,7 +41,7 @@ def associate(
     hosts, flags, pure_for, tally = out
     complete = np.empty(len(hosts), np.int32)
     n_real = n_pure = n_complete = n_two_way_found = n_two_way_real = 0
-    n_fragmented = n_overmerged = n_shattered = n_swallowed = n_broken = 0
+    n_fragmented = n_shattered = n_broken = 0
     for real in range(len(start) - 1):
         begin, end = np.uint64(start[real]), np.uint64(start[real + 1])
         richness = start[real + 1] - start[real]
@@ -77,14 +77,22 @@ def associate(
             n_shattered += shattered
             n_broken += fragmented | shattered
 
-    for real in complete[:n_complete]:
-        tally[hosts[real]] += 1
-        n_overmerged += tally[hosts[real]] == 2
-    for real in complete[:n_complete]:
-        swallowed = tally[hosts[real]] >= 2
-        flags[real] += SWALLOWED * swallowed
-        n_swallowed += swallowed
-    for real in complete[:n_complete]:
-        tally[hosts[real]] = 0
+    n_overmerged, n_swallowed = mark_swallowed(complete[:n_complete], hosts, flags, tally)
     matches = n_real, n_pure, n_complete, n_two_way_found, n_two_way_real
     return matches + (n_fragmented, n_overmerged, n_shattered, n_swallowed, n_broken)  # noqa: RUF005
+
+
+@kernel
+def mark_swallowed(complete: Ints, hosts: Ints, flags: Ints, tally: Ints) -> tuple[int, int]:
+    """Flag the `complete` real groups that share a host. Count those hosts, and those groups."""
+    n_overmerged = n_swallowed = 0
+    for real in complete:
+        tally[hosts[real]] += 1
+        n_overmerged += tally[hosts[real]] == 2
+    for real in complete:
+        swallowed = tally[hosts[real]] >= 2
+        flags[real] |= SWALLOWED * swallowed
+        n_swallowed += swallowed
+    for real in complete:
+        tally[hosts[real]] = 0
+    return n_overmerged, n_swallowed

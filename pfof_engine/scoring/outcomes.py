@@ -12,8 +12,15 @@ from pfof_engine.catalog.catalog import Catalog
 from pfof_engine.catalog.truth import Truth
 from pfof_engine.errors import InputError
 from pfof_engine.groups.groups import MIN_RICHNESS, Groups
-from pfof_engine.scoring import association
-from pfof_engine.scoring.association import Association, associate
+from pfof_engine.scoring.association import (
+    FRAGMENTED,
+    HAS_PURE,
+    SHATTERED,
+    SWALLOWED,
+    TWO_WAY,
+    Association,
+    associate,
+)
 from pfof_engine.scoring.scores import RichnessLimits, Scores, score_fields
 
 
@@ -112,41 +119,52 @@ def judge_groups(
     number = np.full(len(size) + 1, -1, np.int32)  # the extra entry answers for −1
     number[label] = np.arange(len(groups))
 
-    counted = truth.groups.richness >= limits.min_richness
-    complete = counted & (result.host >= 0)
-    complete_in = np.where(complete, number[result.host], -1)
-    two_way, fragmented, shattered, swallowed, has_pure = (
-        (result.flags & bit) > 0
-        for bit in (
-            association.TWO_WAY,
-            association.FRAGMENTED,
-            association.SHATTERED,
-            association.SWALLOWED,
-            association.HAS_PURE,
-        )
+    found, real = name_outcomes(
+        found_counted=size[label] >= limits.min_richness,
+        pure_for=result.pure_for[label],
+        real_counted=truth.groups.richness >= limits.min_richness,
+        flags=result.flags,
+        has_host=result.host >= 0,
+        host_group=number[result.host],
     )
-    outcome = choose_outcome(
-        counted, Outcome.MISSED, complete | has_pure, two_way, fragmented | shattered, swallowed
-    )
-    real = RealOutcomes(
-        counted, complete, complete_in, two_way & counted, fragmented, shattered, swallowed, outcome
-    )
-
-    pure_for = result.pure_for[label]
-    pure = pure_for >= 0
-    n_complete = np.bincount(complete_in[complete_in >= 0], minlength=len(groups))
-    found_two_way = np.isin(label, result.host[two_way])
-    is_piece = np.append(fragmented, False)[pure_for]
-    counted = size[label] >= limits.min_richness
-    found_two_way &= counted
-    outcome = choose_outcome(
-        counted, Outcome.SPURIOUS, pure | (n_complete > 0), found_two_way, is_piece, n_complete >= 2
-    )
-    found = FoundOutcomes(counted, pure_for, found_two_way, n_complete, outcome)
     return Outcomes(groups, truth, scores, found, real)
 
 
-def choose_outcome(counted: Bools, unmatched: Outcome, *one_way_to_overmerged: Bools) -> Ints:
+def name_outcomes(
+    *,
+    found_counted: Bools,
+    pure_for: Ints,
+    real_counted: Bools,
+    flags: Ints,
+    has_host: Bools,
+    host_group: Ints,
+) -> tuple[FoundOutcomes, RealOutcomes]:
+    """Turn an `Association` into outcomes.
+
+    The first two arrays are by found group, the others by real group. `host_group` is the host's
+    `group_id`: −1 also for a host that is too small to have one.
+    """
+    two_way, fragmented, shattered, swallowed, has_pure = (
+        (flags & bit) > 0 for bit in (TWO_WAY, FRAGMENTED, SHATTERED, SWALLOWED, HAS_PURE)
+    )
+    complete = real_counted & has_host
+    complete_in = np.where(complete, host_group, -1)
+    marks = complete | has_pure, two_way, fragmented | shattered, swallowed
+    outcome = _last_outcome(real_counted, Outcome.MISSED, *marks)
+    failures = fragmented, shattered, swallowed
+    real = RealOutcomes(
+        real_counted, complete, complete_in, two_way & real_counted, *failures, outcome
+    )
+
+    n_complete = np.bincount(complete_in[complete_in >= 0], minlength=len(pure_for))
+    matched = found_counted & np.isin(np.arange(len(pure_for)), host_group[two_way])
+    is_piece = np.append(fragmented, False)[pure_for]
+    marks = (pure_for >= 0) | (n_complete > 0), matched, is_piece, n_complete >= 2
+    outcome = _last_outcome(found_counted, Outcome.SPURIOUS, *marks)
+    return FoundOutcomes(found_counted, pure_for, matched, n_complete, outcome), real
+
+
+def _last_outcome(counted: Bools, unmatched: Outcome, *one_way_to_overmerged: Bools) -> Ints:
     """Return the last `Outcome`, from one-way to overmerged, that applies to each group."""
     outcome = np.full(len(counted), unmatched, np.int8)
     for value, applies in enumerate(one_way_to_overmerged, Outcome.ONE_WAY):

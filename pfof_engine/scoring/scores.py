@@ -45,8 +45,8 @@ class RichnessLimits:
     @classmethod
     def of(cls, min_richness: int, min_partner_richness: int | None = None) -> "RichnessLimits":
         """Make limits in which partners default to the same richness."""
-        same = min_partner_richness is None
-        return cls(min_richness, min_richness if same else min_partner_richness or 0)
+        partner = min_richness if min_partner_richness is None else min_partner_richness
+        return cls(min_richness, partner)
 
 
 @dataclass(frozen=True)

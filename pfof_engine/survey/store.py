@@ -105,7 +105,6 @@ class Store:
 
     def median(self, name: str, n_parts: int, length: int) -> float:
         """Return the exact median of such a column, if it holds no negative number."""
-
         middle = np.array([[(length - 1) // 2], [length // 2]])
         bits = np.zeros((2, 1), np.int64)
         for shift in range(56, -1, -8):  # such numbers sort as their bits do: find a byte a time

@@ -5,9 +5,8 @@ from functools import partial
 import numpy as np
 
 from pfof_engine.catalog.truth import Truth
-from pfof_engine.scoring import association
-from pfof_engine.scoring.association import Association, associate
-from pfof_engine.scoring.outcomes import Outcome, choose_outcome
+from pfof_engine.scoring.association import Association, associate, mark_swallowed
+from pfof_engine.scoring.outcomes import name_outcomes
 from pfof_engine.scoring.scores import COUNT_NAMES, RichnessLimits, Scores, score_fields
 from pfof_engine.survey.census import Survey
 from pfof_engine.survey.cluster import Each
@@ -21,34 +20,30 @@ def judge(survey: Survey, n_groups: int, each: Each) -> Scores[float]:
     counts, halos, pure = zip(*results, strict=True)
     real, pieces = stack(halos), stack(pure)
     real = take(real, np.argsort(real["id"]))
-    two_way, fragmented, shattered, has_pure = (
-        (real["flags"] & getattr(association, name)) > 0
-        for name in ("TWO_WAY", "FRAGMENTED", "SHATTERED", "HAS_PURE")
+    has_host = real["host"] >= 0
+    hosts, host = np.unique(real["host"], return_inverse=True)
+    n_overmerged, n_swallowed = mark_swallowed(
+        np.flatnonzero(real["counted"] & has_host), host, real["flags"], np.zeros(len(hosts), int)
     )
-    complete = real["counted"] & (real["host"] >= 0)
-    _, host, guests = np.unique(real["host"][complete], return_inverse=True, return_counts=True)
-    swallowed = complete.copy()
-    swallowed[complete] = guests[host] >= 2
-    marks = complete | has_pure, two_way, fragmented | shattered, swallowed
-
     pure_for = np.full(n_groups, -1)
-    pure_for[pieces["group"]] = pieces["halo"]
-    n_complete = np.bincount(real["group"][complete & (real["group"] >= 0)], minlength=n_groups)
-    found_marks = (
-        (pure_for >= 0) | (n_complete > 0),
-        np.isin(np.arange(n_groups), real["group"][two_way]),
-        np.isin(pure_for, real["id"][fragmented]),
-        n_complete >= 2,
+    pure_for[pieces["group"]] = np.searchsorted(real["id"], pieces["halo"])
+    of_found, of_real = name_outcomes(
+        found_counted=np.ones(n_groups, bool),
+        pure_for=pure_for,
+        real_counted=real["counted"],
+        flags=real["flags"],
+        has_host=has_host,
+        host_group=real["group"],
     )
     survey.store.put_arrays(
         real_id=real["id"],
-        real_outcome=choose_outcome(real["counted"], Outcome.MISSED, *marks),
-        found_outcome=choose_outcome(np.ones(n_groups, bool), Outcome.SPURIOUS, *found_marks),
-        pure_for=pure_for,
-        n_complete=n_complete,
+        real_outcome=of_real.outcome,
+        found_outcome=of_found.outcome,
+        pure_for=np.append(real["id"], -1)[pure_for],
+        n_complete=of_found.n_complete,
     )
     total = dict(zip(COUNT_NAMES, [n_groups, *np.sum(counts, axis=0)], strict=True))
-    total |= {"n_overmerged": np.count_nonzero(guests >= 2), "n_swallowed": swallowed.sum()}
+    total |= {"n_overmerged": n_overmerged, "n_swallowed": n_swallowed}
     return Scores(**score_fields(np.array(list(total.values())), limits))
 
 

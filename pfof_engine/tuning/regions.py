@@ -6,6 +6,7 @@ import numpy as np
 
 from pfof_engine.arrays import Bools, Floats, Ints
 from pfof_engine.catalog.catalog import Catalog
+from pfof_engine.catalog.footprint import directions
 from pfof_engine.scoring.outcomes import Outcomes, require_truth
 from pfof_engine.scoring.scores import COUNT_NAMES, SCORE_NAMES, RichnessLimits, score_fields
 
@@ -18,9 +19,7 @@ def sky_regions(catalog: Catalog, n_regions: int = N_REGIONS) -> Ints:
 
     Neighbouring numbers lie together: with 32 regions, `region // 8` gives four compact ones.
     """
-    ra, dec = np.radians(catalog.ra), np.radians(catalog.dec)
-    cos_dec = np.cos(dec)
-    direction = np.array([cos_dec * np.cos(ra), cos_dec * np.sin(ra), np.sin(dec)])
+    direction = directions(catalog.ra, catalog.dec).T
     covered = require_truth(catalog).covered
     region = np.empty(len(catalog), np.int32)
 

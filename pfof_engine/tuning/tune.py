@@ -4,6 +4,7 @@ import numpy as np
 
 from pfof_engine.arrays import Ints
 from pfof_engine.catalog.catalog import Catalog
+from pfof_engine.catalog.truth import MIN_FIELD_SHARE
 from pfof_engine.groups.groups import MIN_RICHNESS
 from pfof_engine.linking.parameters import Linking
 from pfof_engine.parallel import Progress, no_progress
@@ -21,7 +22,6 @@ __all__ = ["Tuning", "tune"]
 
 _SHALLOWER = 0.5  # magnitudes, between the faint ends of the reference and of the sample
 _CLEAR_SIGMAS, _CLEAR_GAIN = 3, 0.02  # by which a useful catalog beats shuffled redshifts
-_MIN_FIELD_SHARE = 0.02
 
 
 def tune(
@@ -134,7 +134,7 @@ def _clearly_better(counts: Ints, shuffled: Ints) -> bool:
 def _lacks_field(catalog: Catalog) -> bool:
     truth = require_truth(catalog)
     grouped = len(truth.groups.members) / truth.covered.sum()
-    return not truth.covered.all() and bool(grouped > 1 - _MIN_FIELD_SHARE)
+    return not truth.covered.all() and bool(grouped > 1 - MIN_FIELD_SHARE)
 
 
 def _estimate(counts: Ints, limits: RichnessLimits) -> Estimate:

@@ -158,3 +158,13 @@ def test_maps_match_a_count_group_by_group():
             near = value[near_z & (abs(mass - cells.log_mass_edges[row] - 0.1) < 0.3)]
             expected = near.mean() if len(near) >= 5 else np.nan
             assert cells.value[row, column] == pytest.approx(expected, nan_ok=True), kind
+
+
+def test_truth_from_plain_lists():
+    def catalog(truth):
+        return Catalog.from_arrays([1] * 5, [1] * 5, [0.5] * 5, 0, area=1, truth=truth)
+
+    scores = score_groups([0, 0, 0, 0, -1], catalog(Truth([3, 3, 3, 3, -1], [1] * 5)))
+    assert (scores.n_found, scores.p1, scores.c1) == (1, 1, 1)
+    with pytest.raises(InputError, match="group_id must have one value for each"):
+        catalog(Truth([3, 3], [True, True]))
