@@ -8,6 +8,7 @@ from typer import Option
 from pfof_engine.cli.options import Overwrite
 from pfof_engine.cli.terminal import say
 from pfof_engine.output.files import check_room, format_of, save_table
+from pfof_engine.reading.questions import as_flags
 
 
 def mock(
@@ -29,7 +30,7 @@ def mock(
     format = format_of(out)
     check_room([out], overwrite)
     from pfof_engine.mock import MockSettings, make_mock, mock_table, simulate_photo_z
-    from pfof_engine.reading.text import HEADER_COLUMN
+    from pfof_engine.reading.delimited import HEADER_COLUMN
 
     optional = {
         "mag_limit": mag_limit,
@@ -37,7 +38,8 @@ def mock(
         "z_max": z_max,
         "concentration": concentration,
     }
-    settings = MockSettings(area, seed, **{k: v for k, v in optional.items() if v is not None})
+    with as_flags(["area", "seed", *optional]):
+        settings = MockSettings(area, seed, **{k: v for k, v in optional.items() if v is not None})
     catalog = simulate_photo_z(make_mock(settings), sigma_z, seed)
     table = mock_table(catalog)
     if format == "csv":  # which has no header; comment lines would trip pandas and astropy

@@ -1,7 +1,7 @@
 """Stage 0: from an astronomer's files to a catalog.
 
-A file is opened as a `Source` (formats, text, join); its columns get roles (roles), become clean
-arrays (values) and lose unwanted rows (where, columns); `galaxies` makes the catalog of them.
+A file is opened as a `Source` (formats, join); its columns get roles (roles), become clean arrays
+(values) and lose unwanted rows (where, columns); `galaxies` makes the catalog of them.
 """
 
 import lazy_loader

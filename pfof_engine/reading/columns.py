@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from pfof_engine.arrays import Bools, Ints
 from pfof_engine.errors import InputError
+from pfof_engine.geometry.distances import SPEED_OF_LIGHT
 from pfof_engine.reading import values
 from pfof_engine.reading.formats import TableLike, open_table
 from pfof_engine.reading.questions import NoRows, flag
@@ -101,7 +102,7 @@ def read_columns(
     loaded = dict(zip(needed, source.load(needed), strict=True))
     arrays = {r.name: r.convert(loaded[names[r.name]]) for r in roles if r.name in names}
     if "cz" in arrays and "z" not in arrays:
-        arrays["z"] = arrays["cz"] / values.SPEED_OF_LIGHT
+        arrays["z"] = arrays["cz"] / SPEED_OF_LIGHT
     n_rows = len(loaded[needed[0]].cells)
     result = Columns(
         source=source.name,

@@ -84,8 +84,17 @@ def _ensemble(path: Path) -> tuple[NDArray[Any], Floats]:
     for axis, name in (("xvals", "yvals"), ("bins", "pdfs")):
         if axis in meta.names and name in data.names:
             x = as_floats(vectors(meta.load([axis])[0])[0])
-            return vectors(data.load([name])[0]), x if axis == "xvals" else (x[1:] + x[:-1]) / 2
+            density = vectors(data.load([name])[0])
+            return (density, x) if axis == "xvals" else _from_histogram(density, x)
     raise InputError(f"--pz: {path.name} is not on a grid. Convert it to qp's interp or hist form.")
+
+
+def _from_histogram(density: NDArray[Any], edges: Floats) -> tuple[NDArray[Any], Floats]:
+    """Even the bins out first: the centres of uneven ones do not tell where their edges are."""
+    if (np.diff(edges) > 0).all() and not _is_even(edges):
+        even = _finer(edges)
+        density, edges = _rebinned(density, edges, even), even
+    return density, _middles(edges)
 
 
 def _grid(source: Source, given: str | None, bins: int) -> Floats:
@@ -110,15 +119,33 @@ def _grid(source: Source, given: str | None, bins: int) -> Floats:
 
 def _evenly(grid: Floats, density: NDArray[np.float32]) -> tuple[Floats, NDArray[np.float32]]:
     """Move densities to an even grid, keeping the probability in every redshift interval."""
-    even = np.linspace(grid[0], grid[-1], len(grid))
-    if np.abs(grid - even).max() < 0.01 * (even[1] - even[0]):
-        return even, density
+    if _is_even(grid):
+        return np.linspace(grid[0], grid[-1], len(grid)), density
+    even = _finer(grid)
+    old, new = (np.concatenate([z[:1], _middles(z), z[-1:]]) for z in (grid, even))
+    return even, _rebinned(density, old, new)
+
+
+def _is_even(z: Floats) -> bool:
+    even, step = np.linspace(z[0], z[-1], len(z), retstep=True)
+    return bool(np.abs(z - even).max() < 0.01 * step)
+
+
+def _finer(z: Floats) -> Floats:
+    """Return even redshifts over the same range, as close as the closest two."""
+    count = round((z[-1] - z[0]) / np.diff(z).min()) + 1
+    return np.linspace(z[0], z[-1], min(count, MAX_RESAMPLED_BINS))
+
+
+def _middles(z: Floats) -> Floats:
+    return (z[1:] + z[:-1]) / 2
+
+
+def _rebinned(density: NDArray[Any], old: Floats, new: Floats) -> NDArray[Any]:
+    """Return the probability between `new` edges, from densities between `old` ones."""
     from scipy.sparse import csr_array
 
-    bins = min(round((grid[-1] - grid[0]) / np.diff(grid).min()) + 1, MAX_RESAMPLED_BINS)
-    even = np.linspace(grid[0], grid[-1], bins)
-    old, new = ((z[1:] + z[:-1]) / 2 for z in (grid, even))
-    cuts = np.unique(np.concatenate([grid[[0, -1]], old, new]))
-    pieces = np.searchsorted(old, cuts[:-1], "right"), np.searchsorted(new, cuts[:-1], "right")
-    overlap = csr_array((np.diff(cuts).astype(np.float32), pieces), (len(grid), bins))
-    return even, np.ascontiguousarray(density @ overlap)
+    cuts = np.union1d(old, new)
+    pieces = tuple(np.searchsorted(edges, cuts[:-1], "right") - 1 for edges in (old, new))
+    overlap = csr_array((np.diff(cuts).astype(np.float32), pieces), (len(old) - 1, len(new) - 1))
+    return np.ascontiguousarray(density @ overlap)

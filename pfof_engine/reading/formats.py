@@ -5,16 +5,21 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
+from xml.parsers import expat
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pfof_engine.errors import InputError
+from pfof_engine.reading.delimited import open_delimited
+from pfof_engine.reading.described import described_format, open_described
+from pfof_engine.reading.lines import read_lines, unpacked
 from pfof_engine.reading.questions import Question, flag, listing
 from pfof_engine.reading.source import Column, Source, blaming, distinct, from_astropy
-from pfof_engine.reading.text import open_text, unpacked
 
 if TYPE_CHECKING:
     from astropy.table import Table
@@ -23,6 +28,7 @@ if TYPE_CHECKING:
 TableLike: TypeAlias = "str | os.PathLike[str] | Table | DataFrame | pa.Table | Source"
 
 FITS, HDF5, PARQUET, NPY = b"SIMPLE  =", b"\x89HDF", b"PAR1", b"\x93NUMPY"
+SAMPLE_LINES = 2000
 REFUSED = {
     b"\x80": "a pickle, which is never opened because it can run code",
     b"PK\x03\x04": "a ZIP archive or a spreadsheet",
@@ -62,7 +68,10 @@ def open_table(
         for signature, what in REFUSED.items():
             if head.startswith(signature):
                 raise InputError(f"{path.name} is {what}. Save it as FITS, Parquet or CSV.")
-        return open_text(path, separator)
+        sample = list(islice(read_lines(path), SAMPLE_LINES))
+        if format := described_format(sample):
+            return open_described(path, format)
+        return open_delimited(path, sample, separator)
 
 
 def first_bytes(path: Path) -> bytes:
@@ -113,18 +122,22 @@ def _hdf5(path: Path, hdu: str | None, option: str) -> Source:
         found: dict[str, list[str]] = {}
         for name, node in nodes.items():
             if isinstance(node, h5py.Dataset) and node.ndim and "__table_column_meta__" not in name:
+                if node.external or node.is_virtual:
+                    raise _only_links(path)
                 parent, _, leaf = name.rpartition("/")
                 found.setdefault(name if node.dtype.names else parent or "/", []).append(leaf)
         tables = dict(enumerate(found, 1))
         name = tables[_choose(path, tables, hdu, option)]
         if isinstance(nodes[name], h5py.Dataset):
             return from_astropy(Table.read(file, path=name, format="hdf5"), path.name)
-        meta = {key.upper(): value for key, value in nodes[name].attrs.items()}
+        # Fortran and IDL write a number as an array of one.
+        meta = {k.upper(): np.squeeze(v)[()] for k, v in nodes[name].attrs.items()}
 
     def load(names: Sequence[str]) -> list[Column]:
         with blaming(path.name), h5py.File(path) as file:
             table = Table({key: file[name][key][()] for key in names}, copy=False)
-            units = [str(file[name][key].attrs.get("unit", "")) for key in names]
+            about = [file[name][key].attrs for key in names]
+            units = [np.asarray(a.get("unit", a.get("units", "")), str).item() for a in about]
         columns = from_astropy(table, path.name).load(names)
         return [column._replace(unit=unit) for column, unit in zip(columns, units, strict=True)]
 
@@ -134,16 +147,25 @@ def _hdf5(path: Path, hdu: str | None, option: str) -> Source:
 def _votable(path: Path, hdu: str | None, option: str) -> Source:
     from astropy.io import votable
 
+    def refuse_link(tag: str, attributes: dict[str, str]) -> None:
+        if tag.endswith("STREAM") and any(name.endswith("href") for name in attributes):
+            raise _only_links(path)
+
+    scanner = expat.ParserCreate()
+    scanner.StartElementHandler = refuse_link
     with unpacked(path) as stream:
-        # Astropy would follow such a link, to the network or to another file.
-        if b"href" in b"".join(t.partition(b">")[0] for t in stream.read().split(b"STREAM")[1:]):
-            raise InputError(f"{path.name} only links to its data. Save it with the data inside.")
+        scanner.ParseFile(stream)
     found = list(votable.parse(str(path.resolve()), verify="ignore").iter_tables())
     tables = {number: table.name or "" for number, table in enumerate(found, 1)}
     chosen = found[_choose(path, tables, hdu, option) - 1]
     table = chosen.to_table(use_names_over_ids=True)
     table.meta.update({entry.name: entry.value for entry in (*chosen.params, *chosen.infos)})
     return from_astropy(table, path.name)
+
+
+def _only_links(path: Path) -> InputError:
+    """The libraries would follow a link, to the network or to another file."""
+    return InputError(f"{path.name} only links to its data. Save it with the data inside.")
 
 
 def _parquet(path: Path) -> Source:

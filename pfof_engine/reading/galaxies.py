@@ -65,6 +65,7 @@ def read_catalog(source: TableLike, options: ReadOptions | None = None, **change
     curves = None if grid is None else Curves(grid, table["pz"])
     area, area_from, footprint = find_area(table, opened, options, footprint)
     cosmology = find_cosmology(opened, options)
+    nz = read_density(options.nz, cosmology.h) if options.nz else None
     truth, reference = (
         reference_truth(table, options.reference, options)
         if options.reference
@@ -84,7 +85,7 @@ def read_catalog(source: TableLike, options: ReadOptions | None = None, **change
         mag=table.values.get("mag"),
         z_spec=plausible(table["z_spec"]) if "z_spec" in table else None,
         curves=curves,
-        nz=read_density(options.nz, cosmology.h) if options.nz else None,
+        nz=nz,
         truth=truth,
         extra=table.extra,
         report=Report(
@@ -99,6 +100,7 @@ def read_catalog(source: TableLike, options: ReadOptions | None = None, **change
             cosmology=cosmology.name,
             n_duplicate_ids=count_repeats(table["id"]) if "id" in table else 0,
             n_coarse_curves=count_coarse(curves) if curves else 0,
+            n_beyond_nz=nz.count_beyond(table["z"]) if nz else 0,
             reference=reference,
             notes=opened.notes,
         ),

@@ -49,6 +49,5 @@ def joined(main: Source, other: Source, columns: Mapping[str, str]) -> Source:
             found[name] = column._replace(cells=column.cells.take(rows))
         return [found[name] for name in names]
 
-    return replace(
-        main, names=[*main.names, *renamed], load=load, notes=(*main.notes, " ".join(notes))
-    )
+    all_notes = *main.notes, *other.notes, " ".join(notes)
+    return replace(main, names=[*main.names, *renamed], load=load, notes=all_notes)

@@ -6,9 +6,9 @@ import difflib
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from numbers import Real
 from typing import Any
 
+from pfof_engine.checks import checked_number
 from pfof_engine.errors import InputError
 from pfof_engine.reading.questions import flag
 
@@ -48,8 +48,8 @@ class ReadOptions:
     Each field's metadata holds `help`, `kind` (text, number, choice, list or mapping), `path`
     (whether it names files) and, by kind, `limits` or `choices`.
 
-    >>> ReadOptions(columns={"z": "photo_z"}, sigma_z=0.008).to_dict()
-    {'columns': {'z': 'photo_z'}, 'sigma_z': 0.008}
+    >>> ReadOptions(columns={"z": "photo_z"}, sigma_z=0.008).updated(hdu=2).hdu
+    '2'
     """
 
     columns: Mapping[str, str] = _mapping(
@@ -125,26 +125,12 @@ class ReadOptions:
                 raise InputError(f"{name!r} is not an option of reading.{hint}")
         return replace(self, **changes)
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return the options that differ from their defaults, ready for TOML or JSON."""
-        defaults = vars(ReadOptions())
-        return {
-            name: list(value) if isinstance(value, tuple) else value
-            for name, value in vars(self).items()
-            if value != defaults[name]
-        }
-
 
 def _checked(option: str, value: Any, about: Mapping[str, Any]) -> Any:
     """Return an option's value in its one plain form."""
     match about["kind"]:
         case "number":
-            low, high = about["limits"]
-            if isinstance(value, bool) or not isinstance(value, Real):
-                raise InputError(f"{option} must be a number, not {value!r}.")
-            if not low <= float(value) <= high:
-                raise InputError(f"{option} must lie between {low:g} and {high:g}, not {value}.")
-            return float(value)
+            return checked_number(option, value, *about["limits"])
         case "choice":
             if value not in about["choices"]:
                 raise InputError(f"{option} must be one of {', '.join(about['choices'])}.")

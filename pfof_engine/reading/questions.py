@@ -1,6 +1,8 @@
 """Refusals that the user can settle by choosing, so that a page can ask instead of failing."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from pfof_engine.errors import InputError
 
@@ -35,6 +37,16 @@ class NoRows(InputError):
 def flag(option: str) -> str:
     """Return the command-line spelling of an option. A mapping is given one column at a time."""
     return "--" + option.replace("columns", "column").replace("_", "-")
+
+
+@contextmanager
+def as_flags(options: Iterable[str]) -> Iterator[None]:
+    """Respell Python's keywords as the command line's options in this block's refusals."""
+    try:
+        yield
+    except InputError as error:
+        keyword = rf"(?<![\w-])({'|'.join(options)})\b"
+        raise InputError(re.sub(keyword, lambda name: flag(name[0]), str(error))) from None
 
 
 def listing(names: Sequence[str], limit: int = 20) -> str:

@@ -86,6 +86,10 @@ def distinct(names: Sequence[str]) -> list[str]:
 
 def from_astropy(table: Table, name: str) -> Source:
     """Wrap an astropy table. Its columns are converted only when they are asked for."""
+    if any(hasattr(column, "frame") for column in table.itercols()):
+        from astropy.table import represent_mixins_as_columns
+
+        table = represent_mixins_as_columns(table)  # a SkyCoord c becomes c.ra and c.dec
 
     def load(names: Sequence[str]) -> list[Column]:
         with blaming(name):

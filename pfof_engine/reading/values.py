@@ -1,6 +1,7 @@
 """From a file's cells to clean arrays: native types, our units, and NaN for what is missing."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,9 @@ from numpy.typing import NDArray
 
 from pfof_engine.arrays import Floats, as_floats
 from pfof_engine.errors import InputError
+from pfof_engine.geometry.distances import SPEED_OF_LIGHT
 from pfof_engine.reading.source import Column
 
-SPEED_OF_LIGHT = 299_792.458
-"""In km/s."""
 BLANKS = ["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "--", "---", "...", "\\n"]
 PLACEHOLDERS = [-99.0, -99.9, -99.99, -99.999, -999.0, -999.9, -9999.0, -99999.0]
 
@@ -49,14 +49,22 @@ def tidy(column: Column) -> pa.Array:
 
 def numbers(column: Column) -> Floats:
     """Return a column as it is written. A cell that is neither a number nor blank is refused."""
+    if is_text(column.cells) and column.decimal == ".":
+        with suppress(pa.ArrowInvalid):  # most columns need no tidying
+            _doubles(column.cells[:1000])  # a cast is slow to fail
+            return _doubles(column.cells)
     cells = tidy(column)
     if is_text(cells):
         cells = _with_plain_marks(cells, column)
     try:
-        return as_floats(cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+        return _doubles(cells)
     except pa.ArrowException:
         plain = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?|nan)$"
         raise _misfit(column, pc.match_substring_regex(cells.cast(pa.string()), plain)) from None
+
+
+def _doubles(cells: pa.Array) -> Floats:
+    return as_floats(cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
 
 
 def _with_plain_marks(cells: pa.Array, column: Column) -> pa.Array:

@@ -1,12 +1,11 @@
-import tomllib
-
+import h5py
 import numpy as np
 import pytest
-import tomli_w
+from astropy.io import fits
 from astropy.table import MaskedColumn, Table
 
 from pfof_engine.errors import InputError
-from pfof_engine.reading import ColumnQuestion, ReadOptions, read_catalog, with_spectroscopy
+from pfof_engine.reading import ColumnQuestion, read_catalog, with_spectroscopy
 
 
 def read(options=None, **columns):
@@ -98,11 +97,6 @@ def test_where_refuses(where):
         read({"where": where}, z=[0.5])
 
 
-def test_options_round_trip_through_toml(tmp_path):
-    options = ReadOptions(columns={"z": 4}, join=[tmp_path], sigma_z=0, hdu=2)
-    assert ReadOptions(**tomllib.loads(tomli_w.dumps(options.to_dict()))) == options
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -123,6 +117,8 @@ def test_density_table(tmp_path):
     (tmp_path / "nz").write_text("0.5 0.01\n0.1 0.03\n0.9 0\n")
     nz = read({"nz": tmp_path / "nz"}, z=[0.5]).nz
     assert (list(nz.z), list(nz.density)) == ([0.1, 0.5], [0.03, 0.01])
+    assert "--nz" not in str(read({"nz": tmp_path / "nz"}, z=[0.1, 0.5]).report)
+    assert "--nz table: 2." in str(read({"nz": tmp_path / "nz"}, z=[0.05, 0.3, 0.7]).report)
 
 
 @pytest.mark.parametrize("grid", [np.linspace(0, 2, 401), np.geomspace(1, 3, 401) - 1])
@@ -136,6 +132,30 @@ def test_curves_keep_their_shape(grid):
     assert catalog.curves.weight[0] @ catalog.curves.grid == pytest.approx(0.8, abs=1e-4)
     with pytest.raises(InputError, match="--pz-grid"):
         read_catalog(table["ra", "dec", "pz"], area=1)
+
+
+@pytest.mark.parametrize("container", ["hdf5", "fits"])
+@pytest.mark.parametrize(
+    ("meta", "data", "means"),
+    [
+        ({"xvals": [0.1, 0.2, 0.3]}, {"yvals": [[0, 1, 0], [0, 1, 1]]}, [0.2, 0.25]),
+        ({"bins": [0, 0.2, 0.4, 0.6]}, {"pdfs": [[5, 0, 0], [0, 1, 1]]}, [0.1, 0.4]),
+        ({"bins": [0, 0.3, 0.4, 1.0]}, {"pdfs": [[3, 0, 0], [0, 1, 1]]}, [0.15, 0.65]),
+    ],
+    ids=["interp", "hist", "uneven hist"],
+)
+def test_qp_ensemble(galaxies, tmp_path, container, meta, data, means):
+    """The layout is that of qp 1.1's `Ensemble.write_to`."""
+    meta = {"pdf_name": np.array([b"any"]), "pdf_version": [0]} | {k: [v] for k, v in meta.items()}
+    tables, path = {"meta": meta, "data": data}, tmp_path / "ensemble"
+    if container == "fits":
+        hdus = [fits.BinTableHDU(Table(table), name=name) for name, table in tables.items()]
+        fits.HDUList([fits.PrimaryHDU(), *hdus]).writeto(path)
+    else:
+        with h5py.File(path, "w") as file:
+            file.update({f"{name}/{k}": v for name, t in tables.items() for k, v in t.items()})
+    grid, weight = read_catalog(galaxies[:2], pz=path).curves
+    assert weight @ grid == pytest.approx(means)
 
 
 def test_pickled_curves_are_refused(galaxies, tmp_path):

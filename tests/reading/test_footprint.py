@@ -90,3 +90,16 @@ def test_mask_files(tmp_path):
     hdu.writeto(tmp_path / "galactic")
     with pytest.raises(InputError, match="equatorial"):
         read_footprint(tmp_path / "galactic")
+
+
+@pytest.mark.parametrize("ordering", ["RING", "NESTED"])
+@pytest.mark.parametrize("with_values", [False, True])
+def test_pixel_lists(tmp_path, ordering, with_values):
+    cells = np.arange(300, 340, dtype=np.int16)
+    table = Table({"PIXEL": HEALPix(8).nested_to_ring(cells) if ordering == "RING" else cells})
+    table.meta = {"ORDERING": ordering, "NSIDE": 8, "INDXSCHM": "EXPLICIT", "OBJECT": "PARTIAL"}
+    if with_values:
+        table["T"], cells = np.where(cells < 330, 1, 0.2), cells[:30]
+    table.write(tmp_path / "mask.fits")
+    expected = Footprint.from_cells(cells, 3)
+    assert np.array_equal(read_footprint(tmp_path / "mask.fits").bounds, expected.bounds)

@@ -13,13 +13,12 @@ from pfof_engine.reading import (
     read_catalog,
     read_columns,
 )
+from tests.cosmos import COSMOS, VALID, ZCOSMOS, read_cosmos
 
-COSMOS = "cosmos/mass_complete_environment_catalog.csv"
 MEMBERS = "cosmos/xray_group_members_cleaned.csv"
-ZCOSMOS = "cosmos/zcosmos_galaxy.dat"
 TABLES = {
     COSMOS: (38865, {"sigma_z": 0.008}),
-    ZCOSMOS: (11489, {"sigma_z": 0, "where": "GroupID >= 0 and CC > 0"}),
+    ZCOSMOS: (11489, {"sigma_z": 0, "where": VALID}),
     MEMBERS: (6148, {"columns": {"z_low": "zphot_errlo", "z_high": "zphot_errhi"}}),
     "eco/eco_mock_0.csv": (13485, {"sigma_z": 0}),
     "expected/foftools_cosmos_patch.csv": (5243, {}),
@@ -81,19 +80,15 @@ def test_votable_goes_by_names_and_says_that_it_has_no_redshift(shared_data):
 
 
 def test_zcosmos_as_reference(shared_data):
-    def truth(**options):
-        return load(shared_data, COSMOS, area=1.4, reference=shared_data / ZCOSMOS, **options).truth
-
-    valid, ids = "GroupID >= 0 and CC > 0", {"id": "ID2015"}
-    by_id = truth(reference_columns=ids, reference_where=valid)
+    by_id = read_cosmos(shared_data).truth
     assert by_id.covered.sum() == pytest.approx(7450, rel=0.01)
     assert (by_id.groups.richness >= 4).sum() == pytest.approx(150, rel=0.05)
-    by_position = truth(reference_by="position", reference_where=valid)
+    by_position = read_cosmos(shared_data, reference_by="position").truth
     assert np.mean(by_position.group_id == by_id.group_id) > 0.99
     with pytest.raises(InputError, match=r"other ids|No row"):
-        truth(reference_where=valid)
+        read_cosmos(shared_data, reference_columns={})
     with pytest.raises(InputError, match="--reference-where"):
-        truth(reference_columns=ids)
+        read_cosmos(shared_data, reference_where=None)
 
 
 def test_members_only_reference_is_refused(shared_data):

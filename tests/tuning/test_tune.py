@@ -28,6 +28,7 @@ from pfof_engine.parallel import cancellable, threads
 from pfof_engine.tuning.axes import default_axes
 from pfof_engine.tuning.checks import shuffle_redshifts
 from pfof_engine.tuning.search import Search
+from tests.cosmos import read_cosmos
 
 
 @pytest.fixture(scope="module")
@@ -162,15 +163,7 @@ def test_threads_change_nothing_and_tuning_can_be_called_off(mock):
 
 
 def test_cosmos_tunes_on_zcosmos_as_an_independent_code_does(shared_data):
-    catalog = read_catalog(
-        shared_data / "cosmos/mass_complete_environment_catalog.csv",
-        sigma_z=0.008,
-        area=1.4,
-        reference=shared_data / "cosmos/zcosmos_galaxy.dat",
-        reference_columns={"id": "ID2015", "group_id": "GroupID"},
-        reference_where="GroupID >= 0 and CC > 0",
-    )
-    tuning = tune(catalog)
+    tuning = tune(read_cosmos(shared_data))
     assert tuning.near_optimal.b_p[0] < 0.066 < tuning.near_optimal.b_p[1]
     assert tuning.scores.g1_tilde == pytest.approx(0.53, abs=0.03)
 

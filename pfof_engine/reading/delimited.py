@@ -1,41 +1,34 @@
-"""Text tables. Those that describe themselves go to astropy, the rest to Arrow's CSV parser."""
+"""Delimited text: CleverCSV finds the separator, and Arrow parses the rows below the header.
+
+The header is sought here because general readers (DuckDB, Frictionless) find neither one that is
+a comment nor columns that are aligned with spaces, which is how most catalogs come.
+"""
 
 from __future__ import annotations
 
 import csv
-import gzip
-import io
 import re
 import statistics
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
+from itertools import filterfalse, islice
 from pathlib import Path
-from typing import IO, Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 from pfof_engine.errors import InputError
+from pfof_engine.reading.lines import open_end_notes, read_lines
 from pfof_engine.reading.questions import Question
-from pfof_engine.reading.source import Column, Source, blaming, distinct, from_astropy
+from pfof_engine.reading.source import Column, Source, blaming, distinct
+from pfof_engine.reading.values import SPELLINGS
 
-MAX_TEXT = 2**31
-MAX_LINE = 2**17
-SAMPLE_LINES = 2000
-GZIP = b"\x1f\x8b"
 HEADER_COLUMN = "header_"
 """The first value of a column such as `header_area` stands for the header entry AREA."""
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
-SIGNATURES = {
-    "ecsv": r"\A# %ECSV",
-    "cds": r"(?i)^Byte-by-byte Description",
-    "ipac": r"(?i)^\|.*\n\|[ -]*(int|long|double|float|real|char|date|[ildfrc])[ -]*\|",
-    "sextractor": r"^#\s*1\s+[A-Za-z_].*\n#\s*\d+\s+[A-Za-z_]",
-}
 NUMERIC = re.compile(r"[-+−]?[.,]?\d[-+\d.,:eEhdms°'\" ]*")
-RULE = re.compile(r"[-=\s|+,;:]*")
-SPREADSHEET_ERROR = re.compile(r'"?#(N/A|DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?)')
+NOT_DATA = re.compile(r'[-=\s|+,;:]*$|\s*"?#(?!N/A|DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?)')
+"""A rule, an empty row or a comment; but not a row that starts with a spreadsheet's error."""
 ENTRY = re.compile(r"#\s*(\w+)\s*=\s*([^\s;]*?),*(?:[\s;].*)?")
 
 
@@ -51,22 +44,8 @@ class Layout(NamedTuple):
     first_cells: list[str]
 
 
-def unpacked(path: Path) -> IO[bytes]:
-    """Open a file that may be gzipped."""
-    with path.open("rb") as stream:
-        zipped = stream.read(2) == GZIP
-    return cast(IO[bytes], gzip.open(path)) if zipped else path.open("rb")
-
-
-def open_text(path: Path, separator: str) -> Source:
-    """Open a text table of any supported kind."""
-    if path.stat().st_size > MAX_TEXT:
-        raise _too_large(path)
-    sample = [line for _, line in zip(range(SAMPLE_LINES), _lines(path), strict=False)]
-    start = "".join(line[:500].rstrip() + "\n" for line in sample)
-    for format, signature in SIGNATURES.items():
-        if re.search(signature, start, re.MULTILINE):
-            return _described(path, format)
+def open_delimited(path: Path, sample: list[str], separator: str) -> Source:
+    """Open a table whose first lines are `sample`."""
     layout = _layout(path, sample, SEPARATORS.get(separator))
     entries = (ENTRY.fullmatch(line.strip().strip('"')) for line in sample[: layout.first_row])
     stated = [
@@ -82,60 +61,7 @@ def open_text(path: Path, separator: str) -> Source:
         units = dict(zip(layout.names, layout.units, strict=True))
         return [Column(n, table[n].combine_chunks(), units[n], layout.decimal) for n in names]
 
-    return Source(path.name, layout.names, load, meta, _open_end(path))
-
-
-def _open_end(path: Path) -> tuple[str, ...]:
-    """Warn of the one cut that leaves no other trace: inside the last value of the last row."""
-    with path.open("rb") as stream:
-        zipped = stream.read(2) == GZIP
-        stream.seek(-1, io.SEEK_END)
-        if zipped or stream.read() not in b"0123456789.":
-            return ()
-    return (f"{path.name} ends without a line break: check that it was not cut short.",)
-
-
-def _too_large(path: Path) -> InputError:
-    return InputError(f"{path.name} is over the limit of 2 GiB for text. Use Parquet or FITS.")
-
-
-def _lines(path: Path) -> Iterator[str]:
-    """Yield the lines that are not blank."""
-    import chardet
-
-    with unpacked(path) as stream:
-        encoding = chardet.detect(stream.read(2**16))["encoding"]
-        if encoding is None:
-            raise InputError(f"{path.name} is not a table in any format that can be read.")
-        stream.seek(0)
-        # A file that starts as ASCII may go on as UTF-8.
-        text = io.TextIOWrapper(stream, "utf-8" if encoding == "ascii" else encoding, "replace")
-        size = 0
-        while line := text.readline(MAX_LINE):
-            size += len(line)
-            if size > MAX_TEXT:
-                raise _too_large(path)
-            if len(line) == MAX_LINE:
-                raise InputError(f"{path.name} has a line over the limit of {MAX_LINE:,} letters.")
-            if not line.isspace():
-                yield line
-
-
-def _described(path: Path, format: str) -> Source:
-    from astropy.io import ascii
-
-    table = ascii.read([line.rstrip("\n") for line in _lines(path)], format=format, guess=False)
-    # CDS tables spread a position over seven columns.
-    for name, parts in (("RA", ["RAh", "RAm", "RAs"]), ("DE", ["DEd", "DEm", "DEs"])):
-        if {*parts} <= {*table.colnames} and name not in table.colnames:
-            value = sum(np.ma.array(table[part], float) / 60**n for n, part in enumerate(parts))
-            south = np.asarray(table["DE-"]) == "-" if "DE-" in table.colnames else False
-            table[name] = value * (15 if name == "RA" else np.where(south, -1, 1))
-    return from_astropy(table, path.name)
-
-
-def _is_comment(line: str) -> bool:
-    return line.lstrip().startswith(("#", '"#')) and not SPREADSHEET_ERROR.match(line)
+    return Source(path.name, layout.names, load, meta, open_end_notes(path))
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -148,14 +74,14 @@ def _layout(path: Path, sample: list[str], separator: str | None) -> Layout:
     """Find the header: titles and comments may lie above it, and a line of units below."""
     import clevercsv
 
-    body = {n: s for n, s in enumerate(sample) if not (_is_comment(s) or RULE.fullmatch(s))}
+    body = {n: s for n, s in enumerate(sample) if not NOT_DATA.match(s)}
     with_digits = [line for line in body.values() if re.search(r"\d", line)]
     if not with_digits:
         raise InputError(f"{path.name} has no rows of data.")
     if separator is None:
         # Padding is squeezed, or the sniffer would count each blank as a cell.
         lines = [*list(body.values())[:1], *with_digits[-20:]]
-        text = "\n".join(re.sub(r" *([,;|\t]) *|( ) *", r"\1\2", s.strip(" \n")) for s in lines)
+        text = "\n".join(re.sub(r" *([,;|\t]) *|( ) *", r"\1\2", s.strip(" ")) for s in lines)
         dialect = clevercsv.Sniffer().sniff(text, delimiters=list(SEPARATORS.values()))
         if dialect is None or not dialect.delimiter:
             message = f"Cannot tell what separates the columns of {path.name}. Use --separator."
@@ -184,8 +110,9 @@ def _layout(path: Path, sample: list[str], separator: str | None) -> Layout:
     elif any(n < data and numbers[n] > 1 for n in rows):
         raise InputError(f"The first rows of {path.name} lack the {width} columns of the others.")
     first_row = header + 1 if header >= 0 else data
-    if header in rows and len(rows.get(first_row, ())) == width and "deg" in rows[first_row]:
-        units, first_row = rows[first_row], first_row + 1
+    below = rows.get(first_row, [])
+    if header in rows and len(below) == width and "deg" in map(SPELLINGS.get, below):
+        units, first_row = below, first_row + 1
 
     cells = [cell for n, row in rows.items() if n >= data for cell in row]
     marks = {mark[1] for cell in cells if (mark := re.fullmatch(r"[-+]?\d*([.,])\d+", cell))}
@@ -197,12 +124,12 @@ def _parse(path: Path, layout: Layout, names: Sequence[str]) -> pa.Table:
     """Read columns as text: only their role can say whether 007 is a number."""
     from pyarrow import csv as arrow_csv
 
-    data = io.BytesIO()
-    for line in islice(_lines(path), layout.first_row, None):
-        if not (_is_comment(line) or RULE.fullmatch(line)):
-            data.write(
-                (" ".join(line.split()) + "\n" if layout.separator == " " else line).encode()
-            )
+    rows = filterfalse(NOT_DATA.match, islice(read_lines(path), layout.first_row, None))
+    squeezed = map(" ".join, map(str.split, rows)) if layout.separator == " " else rows
+    data, n_lines = bytearray(), 0
+    while block := list(islice(squeezed, 4096)):
+        data += "\n".join([*block, ""]).encode()
+        n_lines += len(block)
     ragged = []
 
     def refuse(row: Any) -> str:
@@ -210,8 +137,8 @@ def _parse(path: Path, layout: Layout, names: Sequence[str]) -> pa.Table:
         return "error"
 
     try:
-        return arrow_csv.read_csv(
-            pa.BufferReader(data.getbuffer()),
+        table = arrow_csv.read_csv(
+            pa.BufferReader(data),
             arrow_csv.ReadOptions(column_names=layout.names, use_threads=False),
             arrow_csv.ParseOptions(delimiter=layout.separator, invalid_row_handler=refuse),
             arrow_csv.ConvertOptions(
@@ -227,3 +154,6 @@ def _parse(path: Path, layout: Layout, names: Sequence[str]) -> pa.Table:
             f"{row.expected_columns}: {row.text[:60]!r}. The file may be cut short; if the columns "
             "were split wrongly, use --separator."
         ) from None
+    if len(table) < n_lines and data.count(b'"') % 2:  # Arrow takes the rest for one cell
+        raise InputError(f'{path.name} has a quotation mark (") that is never closed.')
+    return table
