@@ -147,7 +147,7 @@ def run_recipe(
     if recipe.min_reliability is not None and not refined:
         raise InputError("--min-reliability needs --method refined.")
     if not (tune or refined):
-        Linking.from_names(**recipe.parameters)  # refuse before reading
+        recipe.linking()  # refuse before reading
     if catalog is None:
         if recipe.catalog is None:
             raise InputError("Name a catalog, or the recipe of an earlier run with --recipe.")
@@ -202,7 +202,7 @@ def _find(recipe: Recipe, catalog: Catalog, progress: Progress) -> Groups:
 
         model, cut = RefinedModel.from_dict(recipe.model or {}), recipe.min_reliability
         return find_refined(catalog, model, min_richness=recipe.min_richness, min_reliability=cut)
-    linking = Linking.from_names(**recipe.parameters)
+    linking = recipe.linking()
     return regroup(measure(catalog, linking.lengths), linking, recipe.min_richness, progress)
 
 

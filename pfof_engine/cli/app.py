@@ -61,10 +61,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _fail(f"{cause}: {error.filename}." if error.filename else f"{cause}.")
     except MemoryError:
         _fail("Out of memory. Select fewer galaxies with --where, or shorten the linking lengths.")
-    except SystemExit as leaving:
-        if leaving.code == INTERRUPTED:  # how typer passes Ctrl-C on
-            print("Interrupted.", file=sys.stderr)
-        raise
+    except (SystemExit, KeyboardInterrupt) as leaving:
+        # Once a command runs, typer passes Ctrl-C on as an exit status.
+        if getattr(leaving, "code", INTERRUPTED) != INTERRUPTED:
+            raise
+        print("Interrupted.", file=sys.stderr)
+        raise SystemExit(INTERRUPTED) from None
 
 
 def _fail(message: str) -> None:

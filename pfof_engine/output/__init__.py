@@ -1,1 +1,1 @@
-"""Stage 6: tables, files and the recipe that repeats them."""
+"""Stage 7: tables, files and the recipe that repeats them."""

@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Literal, get_args
 from pfof_engine.errors import InputError
 
 if TYPE_CHECKING:
-    from astropy.table import Table
+    from astropy.table import Column, Table
 
 Format = Literal["fits", "parquet", "ecsv", "csv", "votable"]
 SUFFIXES: dict[Format, str] = {name: f".{name}" for name in get_args(Format)} | {"votable": ".vot"}
 
+_NOT_IN_VOTABLE = ("int8", "uint16", "uint32", "uint64", "float16")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -109,7 +110,12 @@ def _write_fits(table: Table, path: Path) -> None:
     import numpy as np
 
     table.meta = {key: _ascii(value) for key, value in table.meta.items()}
-    for number, column in enumerate(list(table.itercols()), 1):
+    for number, name in enumerate(table.colnames, 1):
+        # Astropy would write int8 as true or false; and a blank needs a value to spare.
+        has_blanks = np.ma.is_masked(table[name])
+        if table[name].dtype == np.int8 or (has_blanks and table[name].dtype.kind in "bu"):
+            table[name] = _widened(table[name])
+        column = table[name]
         if column.dtype.kind == "U":  # FITS has bytes only; astropy reads them back as UTF-8
             text = np.asarray(column.filled("") if hasattr(column, "mask") else column)
             try:
@@ -123,6 +129,25 @@ def _write_fits(table: Table, path: Path) -> None:
     table.write(path, format="fits")
 
 
+def _widened(column: Column) -> Column:
+    """Return numbers in a signed type that holds them all, or as text if there is none."""
+    import numpy as np
+
+    if column.dtype.kind == "u" and column.dtype.itemsize == 8:
+        text = column.astype(str)
+        return text.filled("") if hasattr(text, "mask") else text
+    return with_safe_blank(column.astype(np.promote_types(column.dtype, np.int16)))
+
+
+def with_safe_blank(column: Column) -> Column:
+    """Replace the blank that astropy gives FITS integers, 999999, which may be an identifier."""
+    import numpy as np
+
+    if hasattr(column, "mask") and column.dtype.kind == "i":
+        column.fill_value = np.iinfo(column.dtype).min
+    return column
+
+
 def _ascii(value: object) -> object:
     if isinstance(value, str) and not (value.isascii() and value.isprintable()):
         return value.encode("unicode_escape").decode()
@@ -132,6 +157,9 @@ def _ascii(value: object) -> object:
 def _write_votable(table: Table, path: Path) -> None:
     from astropy.io.votable import from_table, tree
 
+    for name in table.colnames:
+        if table[name].dtype.name in _NOT_IN_VOTABLE:
+            table[name] = _widened(table[name])
     document = from_table(table)
     for key, value in table.meta.items():
         document.get_first_table().infos.append(tree.Info(name=key, value=str(value)))

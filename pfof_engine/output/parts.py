@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from astropy.table import Column, MaskedColumn, Table
 
-from pfof_engine.output.files import Format, write_table
+from pfof_engine.output.files import Format, with_safe_blank, write_table
 from pfof_engine.parallel import Progress, checkpoint, chunks, no_progress
 
 JOINABLE: tuple[Format, ...] = ("fits", "parquet", "csv")
@@ -83,8 +83,7 @@ def _with_first_row(table: Table, kinds: Sequence[Kind]) -> Table:
         about = {"name": column.name, "unit": column.unit, "description": column.description}
         if has_blanks:
             mask = np.insert(np.ma.getmaskarray(column), 0, True, axis=0)
-            blank = np.iinfo(dtype).min if dtype.kind == "i" else None
-            columns.append(MaskedColumn(data, mask=mask, fill_value=blank, **about))
+            columns.append(with_safe_blank(MaskedColumn(data, mask=mask, **about)))
         else:
             columns.append(Column(data, copy=False, **about))
     return Table(columns, meta=table.meta, copy=False)

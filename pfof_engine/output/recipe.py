@@ -7,12 +7,15 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from itertools import pairwise
-from typing import Any, Literal, cast, get_args
+from typing import TYPE_CHECKING, Any, Literal, cast, get_args
 
 from pfof_engine.errors import InputError
 from pfof_engine.output.files import Format
 from pfof_engine.reading.options import ReadOptions
-from pfof_engine.reading.questions import flag
+from pfof_engine.reading.questions import as_flags, flag
+
+if TYPE_CHECKING:
+    from pfof_engine.linking.parameters import Linking
 
 Method = Literal["pfof", "refined"]
 SpecZ = Literal["catalog", "reference", "none"]
@@ -110,6 +113,13 @@ class Recipe:
         new = replace(self, **derived | {k: v for k, v in changes.items() if k in own})
         same = replace(new, format=self.format, z_bins=self.z_bins) == self
         return new if same or "expected" in changes else replace(new, expected=None)
+
+    def linking(self) -> Linking:
+        """Return the link rule's setting; refuse parameters that do not make one."""
+        from pfof_engine.linking.parameters import Linking
+
+        with as_flags(PARAMETERS):
+            return Linking.from_names(**self.parameters)
 
     @property
     def richness_limits(self) -> dict[str, Any]:

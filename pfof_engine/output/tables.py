@@ -14,6 +14,7 @@ from pfof_engine.catalog.catalog import Catalog
 from pfof_engine.groups.groups import Groups
 from pfof_engine.output import properties
 from pfof_engine.output.background import Excess, count_excess, half_depth
+from pfof_engine.output.files import with_safe_blank
 from pfof_engine.parallel import chunks
 from pfof_engine.scoring.outcomes import Outcome, Outcomes
 
@@ -178,7 +179,4 @@ def _column(name: str, data: NDArray[Any], unit: str | None, description: str) -
         return Column(np.asarray(data), name, unit=unit, description=description, copy=False)
     if data.dtype.kind == "U":
         return Column(np.ma.filled(data, ""), name, description=description)
-    column = MaskedColumn(data, name, unit=unit, description=description)
-    if column.dtype.kind == "i":  # the default blank of FITS, 999999, may be a real identifier
-        column.fill_value = np.iinfo(column.dtype).min
-    return column
+    return with_safe_blank(MaskedColumn(data, name, unit=unit, description=description))

@@ -22,7 +22,8 @@ from pfof_engine.groups.notices import N_PROBES
 from pfof_engine.linking.parameters import Linking
 from pfof_engine.output.properties import magnitude_balance
 from pfof_engine.output.recipe import Recipe
-from pfof_engine.reading import Columns, read_catalog, read_footprint, with_spectroscopy
+from pfof_engine.output.spectra import final_catalog
+from pfof_engine.reading import Columns, read_catalog, read_footprint
 from pfof_engine.reading.galaxies import count_repeats
 from pfof_engine.reading.questions import NoRows
 from pfof_engine.reading.shards import Shards
@@ -58,7 +59,7 @@ class Survey:
 
     @property
     def linking(self) -> Linking:
-        return Linking.from_names(**self.recipe.parameters)
+        return self.recipe.linking()
 
     @property
     def n_galaxies(self) -> int:
@@ -88,7 +89,7 @@ class Survey:
         if self.has_text_ids:  # also where a piece has only numbers
             catalog = replace(catalog, id=label_array(pa.array(catalog.id).cast(pa.string())))
         catalog = replace(catalog, area=self.area, cosmology=self.cosmology, nz=self.nz)
-        return catalog, _as_linked(catalog, self.recipe)
+        return catalog, final_catalog(catalog, self.recipe)
 
     def catalog(self, rows: Rows, **more: Any) -> Catalog:
         """Return any galaxies as a catalog with the survey's n(z)."""
@@ -133,7 +134,7 @@ def take_census(
     n_pieces = -(-len(shards) // tile_size)
     absolute = recipe.with_paths(lambda _, path: str(Path(path).expanduser().absolute()))
     store.put("shards", shards)
-    results = each("Reading", partial(_read, store, absolute, tile_size), range(n_pieces))
+    results = each("Reading", partial(_read, store, absolute, nz, tile_size), range(n_pieces))
 
     sizes, reasons, tallies = zip(*results, strict=True) if results else ((), (), ())
     tallies = tuple(tally for tally in tallies if tally)
@@ -187,17 +188,14 @@ def take_census(
             area_from=area_from,
             cosmology=cosmology.name,
             n_duplicate_ids=sum(repeats),
+            n_beyond_nz=sum(tally.report.n_beyond_nz for tally in tallies),
             notes=whole.notes,
         ),
     )
 
 
-def _as_linked(catalog: Catalog, recipe: Recipe) -> Catalog:
-    return catalog if recipe.spec_z == "none" else with_spectroscopy(catalog)
-
-
 def _read(
-    store: Store, recipe: Recipe, size: int, k: int
+    store: Store, recipe: Recipe, nz: DensityTable | None, size: int, k: int
 ) -> tuple[int, dict[str, int], _Tally | None]:
     """Store a piece. Return its number of galaxies, the rows that it dropped, and its tally."""
     rows = slice(k * size, (k + 1) * size)
@@ -209,7 +207,7 @@ def _read(
         return 0, dict(error.dropped), None
     except InputError as error:
         raise InputError(f"In the part from row {rows.start + 1:,} on: {error}") from None
-    report, linked = catalog.report, _as_linked(catalog, recipe)
+    report, linked = catalog.report, final_catalog(catalog, recipe)
     assert report is not None
     row = catalog.row + rows.start
     ids = catalog.id if "id" in report.columns else row
@@ -218,7 +216,7 @@ def _read(
     store.put_arrays(**{f"z_{k}": np.sort(linked.z), f"error_{k}": np.sort(error_per_z)})
     counts = count_redshifts(linked.z)
     tally = _Tally(
-        report,
+        replace(report, n_beyond_nz=nz.count_beyond(catalog.z) if nz else 0),
         {"bin": np.flatnonzero(counts).astype(np.int16), "count": counts[counts > 0]},
         (linked.z.min(), linked.z.max()),
         np.sort(catalog.dec)[:: max(1, size // 256)].copy(),

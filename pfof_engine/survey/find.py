@@ -17,7 +17,6 @@ from pfof_engine.catalog.catalog import Catalog
 from pfof_engine.errors import InputError
 from pfof_engine.groups.groups import Groups
 from pfof_engine.groups.notices import notices, percolation_notice
-from pfof_engine.linking.parameters import Linking
 from pfof_engine.output.files import staged
 from pfof_engine.output.folder import FOOTPRINT, claim, json_text, provenance
 from pfof_engine.output.parts import JOINABLE
@@ -91,7 +90,7 @@ def open_shards(recipe: Recipe, tile_size: int) -> Shards:
         ("--join", options.join, f"Put the columns in the same files, or {alone}"),
         ("--z-bins", recipe.z_bins, f"Leave it out, or {alone}"),
     )
-    Linking.from_names(**recipe.parameters)
+    recipe.linking()
     if recipe.catalog is None:
         raise InputError("Name a folder of Parquet files, or an earlier run with --recipe.")
     path = Path(recipe.catalog).expanduser()

@@ -95,7 +95,9 @@ def test_match_reads_a_run_back(pfof, field, read_json):
     ("line", "cause"),
     [
         (f"find absent.fits --out run {LINK}", "absent.fits"),
-        ("find field.fits --out run --b-p 0.05", "Give p_th with"),
+        ("find field.fits --out run --b-p 0.05", "Give --p-th with either --b-p and --b-z"),
+        (f"find field.fits --out run {LINK} --b-p 0", "--b-p must be a number above 0"),
+        ("mock --out other.fits --mag-limit 40", "--mag-limit must be"),
         (f"find --out run {LINK}", "Name a catalog"),
         (f"find field.fits --out field.fits {LINK}", "is a file, not a folder"),
         (f"find field.fits --out run {LINK} --column z", "ROLE=NAME"),
@@ -130,3 +132,11 @@ def test_accidents_have_no_traceback(pfof, monkeypatch, failure, status, cause):
     monkeypatch.setattr("pfof_engine.output.files.write_table", fail)
     assert cause in pfof("mock --area 0.01 --out field.fits", status).err
     assert list(Path().iterdir()) == []
+
+
+def test_ctrl_c_before_a_command_runs(pfof, monkeypatch):
+    def interrupt(*arguments, **keywords):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("pfof_engine.cli.app.app", interrupt)
+    assert pfof("--help", 130).err == "Interrupted.\n"

@@ -5,13 +5,14 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from astropy.io import fits
 from astropy.table import Table
 
 from pfof_engine import InputError, Recipe, read_catalog, run_recipe
 from pfof_engine.matching.saved import load_groups
-from pfof_engine.output import folder
+from pfof_engine.output import folder, parts
 from pfof_engine.output.files import SUFFIXES
 from pfof_engine.output.recipe_file import file_hash
 
@@ -52,6 +53,24 @@ def test_no_group_is_a_result_too(format, tmp_path):
     run_recipe(run.recipe.updated(min_richness=9, format=format), run.catalog).save(tmp_path)
     assert len(load_groups(tmp_path).circles.z) == 0
     assert "No group" in json.loads((tmp_path / "summary.json").read_text())["notes"][0]
+
+
+@pytest.mark.parametrize(("format", "rows"), [("fits", 9), ("fits", 2), ("votable", 9)])
+def test_every_integer_type_survives(format, rows, tmp_path, monkeypatch):
+    monkeypatch.setattr(parts, "ROWS_AT_ONCE", rows)
+    columns = {"bool_blank": pa.array([True, False, None])}
+    for kind in ("int8", "uint8", "uint16", "uint32", "uint64"):
+        limits = np.iinfo(kind)
+        clash = 999_999 % (limits.max + 1) if limits.min == 0 else limits.min
+        columns[kind] = pa.array([limits.max, clash, 0], kind)
+        columns[f"{kind}_blank"] = pa.array([limits.max, clash, None], kind)
+    table = pa.table({"ra": [1, 2, 3], "dec": [0] * 3, "z": [0.5] * 3, **columns})
+    catalog = read_catalog(table, area=1, sigma_z=0, keep=list(columns))
+    run_recipe(Recipe.of(l_p=0.2, l_z=5, p_th=0.5, format=format), catalog).save(tmp_path)
+    members = Table.read(tmp_path / f"members{SUFFIXES[format]}")
+    for name, values in columns.items():
+        read = [None if v in (None, "", b"") else int(v) for v in members[name].tolist()]
+        assert read == values.to_pylist(), name
 
 
 def test_csv_text_is_no_formula(tmp_path):

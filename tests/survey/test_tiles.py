@@ -112,9 +112,10 @@ def test_area_from_a_thinned_sample(compare, monkeypatch):
 
 def test_given_footprint_and_density(compare, tmp_path):
     write_moc(footprint.Footprint.from_cone(150, 2, 0.2), tmp_path / "moc.fits")
-    Table({"z": [0.0, 2.0], "density": [0.02, 0.001]}).write(tmp_path / "nz.csv")
+    Table({"z": [0.0, 0.5], "density": [0.02, 0.001]}).write(tmp_path / "nz.csv")
     run = compare(galaxies(), footprint=tmp_path / "moc.fits", nz=tmp_path / "nz.csv", omega_m=0.2)
     assert run.catalog.report.dropped["outside the footprint"] > 100
+    assert 0 < run.catalog.report.n_beyond_nz < len(run.catalog)
 
 
 @pytest.mark.parametrize(
