@@ -7,6 +7,7 @@ from typer import Argument, Option
 from pfof_engine.cli.options import OutFolder, Overwrite
 from pfof_engine.cli.terminal import progress_bar, say
 from pfof_engine.output.files import check_room
+from pfof_engine.reading.questions import as_flags
 
 
 def study(
@@ -41,7 +42,7 @@ def study(
     from pfof_engine.studies.running import run_study, study_files
 
     check_room(study_files(name, out), overwrite)
-    with progress_bar() as progress:
+    with progress_bar() as progress, as_flags(["seed", "concentration"]):
         result = run_study(
             name,
             progress=progress,

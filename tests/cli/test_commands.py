@@ -105,6 +105,7 @@ def test_match_reads_a_run_back(pfof, field, read_json):
         (f"find field.fits --out run {LINK} --min-reliability 0.5", "--method refined"),
         (f"find field.fits --out run {LINK} --min-richness {10**20}", "minimum richness"),
         ("tune field.fits --out run --column halo_id=", "--reference"),
+        ("study depth --out run --concentration 900", "--concentration must be"),
         ("mock --out field.fits", "--overwrite"),
         ("mock --out field.txt", ".parquet"),
         ("match . field.fits", "holds no result"),
