@@ -40,8 +40,10 @@ class Groups:
         if not 1 <= min_richness <= 10**9:
             raise InputError(f"The minimum richness must be from 1 to 10⁹, not {min_richness}.")
         catalog = geometry.catalog
-        size, labels, first = _leaders(component, min_richness, catalog.ra, catalog.dec, catalog.z)
-        labels = labels[_in_order(size[labels], first, catalog)]
+        size, labels, first = find_leaders(
+            component, min_richness, catalog.ra, catalog.dec, catalog.z
+        )
+        labels = labels[in_order(size[labels], first, catalog.ra, catalog.dec, catalog.z)]
         number = np.full(len(component), -1, np.int32)
         number[labels] = np.arange(len(labels))
         group_id, richness = _look_up(number, component), size[labels].astype(np.int64)
@@ -68,16 +70,16 @@ class Groups:
         return draw_circles(self.catalog, self.members)
 
 
-def _in_order(richness: Ints, leader: Ints, catalog: Catalog) -> Ints:
+def in_order(richness: Ints, leader: Ints, ra: Floats, dec: Floats, z: Floats) -> Ints:
     """Sort groups by falling richness, then by their leaders' RA, Dec and z."""
-    order = np.argsort(catalog.ra[leader])
-    if (np.diff(catalog.ra[leader[order]]) == 0).any():  # rare, and several times slower
-        order = np.lexsort((catalog.z[leader], catalog.dec[leader], catalog.ra[leader]))
+    order = np.argsort(ra[leader])
+    if (np.diff(ra[leader[order]]) == 0).any():  # rare, and several times slower
+        order = np.lexsort((z[leader], dec[leader], ra[leader]))
     return order[np.argsort(-richness[order], kind="stable")]
 
 
 @kernel
-def _leaders(
+def find_leaders(
     component: Ints, limit: int, ra: Floats, dec: Floats, z: Floats
 ) -> tuple[Ints, Ints, Ints]:
     """Return all sizes; the labels that are rich enough; and their lowest (RA, Dec, z) members."""

@@ -12,6 +12,7 @@ import numpy as np
 
 from pfof_engine.arrays import Ints
 from pfof_engine.geometry.geometry import measure
+from pfof_engine.groups.groups import find_leaders, in_order
 from pfof_engine.linking.forest import components
 from pfof_engine.linking.links import connect
 from pfof_engine.survey.census import Survey, rows_of
@@ -68,14 +69,9 @@ def _link(survey: Survey, tile: int) -> Rows:
     nodes = {name: rows[name] for name in ("ra", "dec", "z")}
     nodes |= {"node": node, "joins": lowest(component)}
     nodes = take(nodes, is_open | (size >= survey.recipe.min_richness))
-    weight = np.unique(nodes["node"], return_counts=True)[1]
-    return take(nodes, _leaders(nodes, nodes["node"])) | {"weight": weight}
-
-
-def _leaders(rows: Rows, label: Ints) -> Ints:
-    """Return the row with the lowest (RA, Dec, z) for each label, in the labels' order."""
-    order = np.lexsort((rows["z"], rows["dec"], rows["ra"], label))
-    return order[np.diff(label[order], prepend=-1) > 0]
+    label = np.unique(nodes["node"], return_inverse=True)[1].astype(np.int32)
+    weight, labels, leader = find_leaders(label, 1, nodes["ra"], nodes["dec"], nodes["z"])
+    return take(nodes, leader) | {"weight": weight[labels]}
 
 
 def _stitch(survey: Survey, nodes: Rows) -> Ints:
@@ -83,11 +79,10 @@ def _stitch(survey: Survey, nodes: Rows) -> Ints:
     names, first, place = np.unique(nodes["node"], return_index=True, return_inverse=True)
     root = components(len(names), place, np.searchsorted(names, nodes["joins"]))
     size = np.bincount(root, nodes["weight"][first], len(names)).astype(np.int64)[root]
-    rich = np.flatnonzero(size >= survey.recipe.min_richness)
-    sky = {name: nodes[name][first[rich]] for name in ("ra", "dec", "z")}
-    leader = _leaders(sky, root[rich])
-    keys = sky["z"][leader], sky["dec"][leader], sky["ra"][leader], -size[rich[leader]]
-    leader = rich[leader[np.lexsort(keys)]]
+    sky = [nodes[name][first] for name in ("ra", "dec", "z")]
+    leader = find_leaders(root, 1, *sky)[2]
+    leader = leader[size[leader] >= survey.recipe.min_richness]
+    leader = leader[in_order(size[leader], leader, *sky)]
     number = np.full(len(names), -1, np.int32)
     number[root[leader]] = np.arange(len(leader))
     survey.store.put_arrays(node=names, component=names[root], size=size, group=number[root])
