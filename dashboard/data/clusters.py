@@ -22,7 +22,13 @@ from pfof_engine.matching.match import MASS_LABEL, Match, Rate
 from pfof_engine.matching.members import MEMBER_ROLES, MemberComparison, compare_members
 from pfof_engine.reading import CLUSTER_ROLES, ColumnQuestion, Question, column_names
 
-_LEGEND = {"location": "top_left", "orientation": "horizontal", "padding": 2, "spacing": 12}
+_LEGEND = {
+    "location": "top_left",
+    "orientation": "horizontal",
+    "padding": 2,
+    "margin": 4,
+    "spacing": 12,
+}
 _NO_MASSES = "This needs clusters within the survey, and their masses: choose the mass column."
 _NO_MATCH = "This is drawn once a list of clusters is matched: see Match, above."
 _NO_LIST = "Add a table of clusters with ra, dec, z and r200 under Catalog, then choose it here."
@@ -146,7 +152,7 @@ class ClusterPanel(param.Parameterized):
         self._rates.data = dict(zip(Rate._fields, map(np.ascontiguousarray, columns), strict=True))
         limits = [rate for rate in rates if rate.is_lower_limit]
         self._limits.data = {k: [getattr(rate, k) for rate in limits] for k in self._limits.data}
-        from_zero(self._ratio.y_range, 1.2 * np.append(self._rates.data["significance"], 1))
+        from_zero(self._ratio.y_range, 1.25 * np.append(self._rates.data["significance"], 1))
         for plot in (self._fraction, self._ratio) if rates else ():
             set_range(plot.x_range, rates[0].log_mass - 0.05, rates[-1].log_mass + 0.05)
         hint = _NO_MASSES if match else _NO_MATCH

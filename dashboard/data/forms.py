@@ -94,7 +94,7 @@ class Form:
     def file_box(self, label: str, blank: str | None, **options: Any) -> Any:
         """Return a choice of one of the shelf's files, or of several if there is no `blank`."""
         kind = pn.widgets.Select if blank else pn.widgets.MultiSelect
-        box = kind(label=label, **NATURAL, **options)
+        box = kind(label=label, value="" if blank else [], **NATURAL, **options)
         box._allows_values = False  # send the browser the files' names, and not their paths
 
         def offer(*events: Any) -> None:
@@ -114,6 +114,7 @@ class TableForm(Form):
         shelf: Shelf,
         roles: Sequence[Role],
         on_change: Callable[[], None],
+        where_flag: str,
         blank: str = "none",
         example: str = "",
         across: int = 2,
@@ -128,11 +129,8 @@ class TableForm(Form):
             )
             for role in roles
         }
-        self.where = self.watched(
-            pn.widgets.TextInput(
-                label="Rows to use", placeholder=f"all, or {example}", css_classes=["where"], **WIDE
-            )
-        )
+        words = {"label": f"Rows to use, {where_flag}", "placeholder": f"all, or {example}"}
+        self.where = self.watched(pn.widgets.TextInput(**words, css_classes=["where"], **WIDE))
         self.details = pn.Column(styles={"gap": "6px"}, visible=False, **WIDE)
         """Shown once there is a file."""
         self.details[:] = [grid(self.roles.values(), across), self.where]

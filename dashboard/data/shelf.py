@@ -1,7 +1,5 @@
 """The files that a visitor has brought. Every form chooses among these, and never takes a path."""
 
-import re
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,15 +8,10 @@ import panel as pn
 import param
 
 from dashboard.data.forms import WIDE, Status
+from dashboard.data.uploads import CHUNK, LIMIT, Uploads
 from dashboard.state.session import Session
 from pfof_engine import InputError
 
-MAX_UPLOAD = 525 * 10**6
-"""In bytes: a file of 500 MB fits, whether a megabyte is 10⁶ or 2²⁰ of them."""
-MAX_TOTAL = 4 * MAX_UPLOAD
-MAX_FILES = 50
-_CHUNK = 4 * 2**20
-_LIMIT = f"{MAX_UPLOAD // 10**6} MB"
 _DROPPER_CSS = """
 :host { --panel-surface-color: var(--page); --panel-on-surface-color: var(--ink); }
 .bk-input.filepond--root { margin: 0; padding: 0 !important; min-height: 0 !important; flex: none; }
@@ -31,51 +24,6 @@ pond.onprocessfile = (error, file) => error || pond.removeFile(file.id)
 for (const file of pond.getFiles())
   if (file.status == FilePond.FileStatus.PROCESSING_COMPLETE) pond.removeFile(file.id)
 """
-
-
-class Uploads:
-    """A visitor's temporary folder, written chunk by chunk, whatever the browser claims."""
-
-    def __init__(self) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="pfof-")
-        self.folder = Path(self._folder.name, "uploads")
-        self.folder.mkdir()
-        self._missing: dict[str, set[int]] = {}
-        self._names: set[str] = set()
-
-    def close(self) -> None:
-        self._folder.cleanup()
-
-    def receive(self, name: str, number: int, total: int, data: bytes) -> Path | None:
-        """Store chunk `number` of `total`, counted from 1. Return the file once it is whole."""
-        name = re.sub(r"[\x00-\x1f:]", "_", re.split(r"[/\\]", name)[-1])[-100:].lstrip(". ")
-        name = name or "upload"
-        part, start = self.folder / f".{name}", (number - 1) * _CHUNK
-        try:
-            if max((total - 1) * _CHUNK, start + len(data)) > MAX_UPLOAD:
-                raise InputError(f"{name} is over the limit of {_LIMIT} for an upload.")
-            if number == 1:
-                self._begin(name, total)
-            if number not in self._missing.get(name, ()):
-                return None
-            if sum(path.stat().st_size for path in self.folder.iterdir()) > MAX_TOTAL - len(data):
-                raise InputError(f"A visit may upload {MAX_TOTAL // 10**6:,} MB. Reload the page.")
-            with part.open("r+b") as file:
-                file.seek(start)
-                file.write(data)
-        except (InputError, OSError):
-            self._missing.pop(name, None)
-            part.unlink(missing_ok=True)
-            raise
-        self._missing[name].remove(number)
-        return None if self._missing[name] else part.replace(self.folder / name)
-
-    def _begin(self, name: str, total: int) -> None:
-        if len(self._names | {name}) > MAX_FILES:
-            raise InputError(f"A visit may upload {MAX_FILES} files. Reload the page.")
-        self._names.add(name)
-        self._missing[name] = set(range(1, total + 1))
-        (self.folder / f".{name}").write_bytes(b"")
 
 
 class _Dropper(pn.widgets.FileDropper):
@@ -100,8 +48,8 @@ class Shelf(param.Parameterized):
         if self._policy.uploads:
             dropper = self._dropper = _Dropper(
                 multiple=True,
-                max_file_size=f"{MAX_UPLOAD // 10**6}MB",
-                chunk_size=_CHUNK,
+                max_file_size=LIMIT.replace(" ", ""),
+                chunk_size=CHUNK,
                 previews=[],
                 stylesheets=[_DROPPER_CSS],
                 **WIDE,
@@ -116,7 +64,7 @@ class Shelf(param.Parameterized):
             parts.append(self._path)
         self.parts = [*parts, self.status.layout]
         self.status.say(
-            f"Galaxies first; then any reference, clusters or recipe.toml. Up to {_LIMIT} each."
+            f"Galaxies first; then any reference, clusters or recipe.toml. Up to {LIMIT} each."
             if self._policy.uploads
             else "This server takes no uploads. Run pfof serve to open your own files."
         )

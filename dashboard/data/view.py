@@ -4,7 +4,8 @@ from typing import Any
 
 import panel as pn
 
-from dashboard.data.clusters import ClusterPanel, ClusterSkyMap
+from dashboard.data.cluster_map import ClusterSkyMap
+from dashboard.data.clusters import ClusterPanel
 from dashboard.data.delivery import Delivery
 from dashboard.data.diagnostics import Diagnostics
 from dashboard.data.forms import form_card
@@ -15,7 +16,7 @@ from dashboard.parts.view import View
 from dashboard.state.session import Session
 
 _FORMS = "0 1 29em"
-_PLOT = "32em"  # the least height of a column of plots
+_PLOT = "min(42em, 60vh)"  # the least height of a column of plots
 _STEPS_CSS = """
 .bk-btn-group .bk-btn { padding: 4px 18px; border: 1px solid var(--rule); background: var(--card); }
 .bk-btn-group .bk-btn.bk-active {
@@ -72,14 +73,17 @@ class DataView(View):
             ),
         }
         step = pn.widgets.RadioButtonGroup(
-            options=list(self._steps), css_classes=["steps"], stylesheets=[_STEPS_CSS], margin=0
+            options=list(self._steps),
+            css_classes=["steps"],
+            stylesheets=[_STEPS_CSS],
+            margin=(0, 0, 8, 0),
         )
         step.param.watch(self._show_step, "value")
         self.layout = pn.Column(
             step,
             self._steps["Catalog"],
             sizing_mode="stretch_both",
-            styles={"gap": "8px", "min-height": "0"},
+            styles={"min-height": "0"},
         )
 
     def _show_step(self, event: Any) -> None:

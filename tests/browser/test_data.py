@@ -8,7 +8,7 @@ import pytest
 from astropy.table import Table
 from playwright.sync_api import expect
 
-from dashboard.data import shelf
+from dashboard.data.uploads import Uploads
 from pfof_engine import (
     InputError,
     MockSettings,
@@ -65,6 +65,7 @@ def download(app, button, folder):
 
 def test_from_uploads_to_a_catalog_and_back(app, visit, server, files, tmp_path):
     app.tab("Data")
+    expect(app.page.locator(".galaxies .file select")).to_have_value("the built-in mock")
     status, report = (app.page.locator(f".report .{part}") for part in ("status", "lines"))
     upload(app, files / "galaxies.csv")
     expect(status).to_contain_text("z could be z_phot or z_best")
@@ -72,6 +73,9 @@ def test_from_uploads_to_a_catalog_and_back(app, visit, server, files, tmp_path)
     expect(status).to_contain_text("no redshift errors")
     app.type("option-sigma_z", 0.01)
     expect(report).to_contain_text("z = z_phot")
+    app.type("option-area", "1,500")  # read as 1.5, it would pass unseen
+    expect(status).to_contain_text("1,500")
+    app.type("option-area", "")
     choose(app, ".galaxies .role-mag", MARKUP)
     expect(report).to_contain_text(f"mag = {MARKUP}")
     upload(app, files / "spectra.ecsv", files / "xray.csv")
@@ -88,6 +92,7 @@ def test_from_uploads_to_a_catalog_and_back(app, visit, server, files, tmp_path)
     catalog = read_catalog(files / "galaxies.csv", columns={"z": "z_phot"}, sigma_z=0.01)
     groups = find_groups(catalog, *linking)
     step(app, "Go to")
+    expect(app.page.locator(".cluster select")).to_have_value("choose…")
     app.type("position", f"{groups.circles.ra[0]} {groups.circles.dec[0]}")
     members = groups.members.of(0)
     shown = app.until(lambda: app.column("go-to members", "id"))
@@ -95,6 +100,16 @@ def test_from_uploads_to_a_catalog_and_back(app, visit, server, files, tmp_path)
     assert app.column("go-to brightest", "id") == [
         str(catalog.id[members[catalog.mag[members].argmin()]])
     ]
+
+    app.page.set_viewport_size({"width": 768, "height": 1024})
+    card, keys = app.page.locator(".close-up"), app.page.locator(".close-up .caption span")
+    expect(keys).to_contain_text(["members", "brightest", "other galaxies", "Mpc"])
+
+    def fits(part):
+        inner, outer = part.bounding_box(), card.bounding_box()
+        return outer["x"] <= inner["x"] and inner["x"] + inner["width"] <= 768
+
+    app.until(lambda: all(map(fits, keys.all())))
 
     result = download(app, "Make the files", tmp_path)
     assert np.array_equal(Table.read(result / "members.fits")["group_id"], groups.group_id)
@@ -129,12 +144,12 @@ def test_the_mock_comes_with_its_download_and_paths_open(app, tmp_path):
 
 
 def test_the_server_holds_uploads_to_its_own_limits(monkeypatch):
-    uploads = shelf.Uploads()
+    uploads = Uploads()
     with pytest.raises(InputError, match="over the limit of 525 MB"):
         uploads.receive("big.fits", 1, 200, b"x")
     assert uploads.receive("big.fits", 2, 3, b"x") is None  # its first chunk never came
     assert uploads.receive("../../.a.csv", 1, 1, b"x") == uploads.folder / "a.csv"
-    monkeypatch.setattr(shelf, "MAX_TOTAL", 3)
+    monkeypatch.setattr("dashboard.data.uploads.MAX_TOTAL", 3)
     with pytest.raises(InputError, match="A visit may upload"):
         uploads.receive("b.csv", 1, 1, b"xyz")
     assert [path.name for path in uploads.folder.iterdir()] == ["a.csv"]
