@@ -8,7 +8,7 @@ import panel as pn
 from dashboard.explore.heat_map import HeatMap
 from dashboard.learn.charts import stack
 from dashboard.learn.lesson import PROSE_CSS, Lesson, prose
-from dashboard.parts.text import number, text_block
+from dashboard.parts.text import number, setting_text, text_block
 from dashboard.parts.view import View
 from dashboard.sky.sky_map import SkyMap
 from dashboard.state.player import Frame
@@ -17,10 +17,6 @@ from dashboard.state.results import Run
 from dashboard.state.session import Session
 from pfof_engine import Linking
 from pfof_engine.tuning.optimum import TOLERANCE, Optimum, has_enough_groups
-
-
-def _setting(linking: Linking) -> str:
-    return f"b_p = {linking.b_p:.3g}, b_z = {linking.b_z:.3g}, P_th = {linking.p_th:.3g}"
 
 
 class Challenge(Lesson):
@@ -88,7 +84,7 @@ class Challenge(Lesson):
         counts &= run.groups.linking == self.controls.linking  # not a run from before Start over
         if counts and (record is None or scores.g1_tilde < record[0]):
             record = self._records[self._contest(run)] = scores.g1_tilde, run.groups.linking
-        said = f"*g̃₁ = {number(record[0])}*, at {_setting(record[1])}" if record else "none yet"
+        said = f"*g̃₁ = {number(record[0])}*, at {setting_text(record[1])}" if record else "none yet"
         self._record.text = prose(f"Your record at σ = {run.field.sigma:g}: {said}.")
 
     def study(self, run: Run) -> Optimum | None:
@@ -107,7 +103,7 @@ class Challenge(Lesson):
             if gap <= TOLERANCE:
                 verdict = "*You matched it.*" if gap >= 0 else "*You beat it.*"
         return f"""The best cell of this map has *g̃₁ = {number(best.scores.g1_tilde)}*, at
-            {_setting(best.linking)}. {verdict}
+            {setting_text(best.linking)}. {verdict}
 
             Differences below about {TOLERANCE:g} mean little: another seed usually moves the
             score by more."""

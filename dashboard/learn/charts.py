@@ -5,15 +5,12 @@ from typing import Any
 
 import numpy as np
 import panel as pn
-from bokeh.models import ColumnDataSource, FixedTicker, Legend, Range1d, Span
+from bokeh.models import FixedTicker, Legend, Range1d, Span
 
 from dashboard.learn.lesson import B_P_AXIS
-from dashboard.parts.plots import new_plot, plain_ticks
+from dashboard.parts.plots import empty_source, new_plot, plain_ticks
+from dashboard.parts.theme import RED
 from pfof_engine.arrays import Floats
-
-BLUE, ORANGE, GREEN, PINK, RED, GREY = (
-    "#2b8fd0", "#E69F00", "#009E73", "#CC79A7", "#e4322b", "#8A93A0",
-)  # fmt: skip
 
 
 def stack(*parts: tuple[Any, int]) -> pn.Column:
@@ -28,11 +25,8 @@ def stack(*parts: tuple[Any, int]) -> pn.Column:
 def add_legend(plot: Any, items: Sequence[tuple[str, list[Any]]], columns: int = 2) -> None:
     """Put a legend under the plot. A glyph needs a row, if only of NaN, to appear in it."""
     compact = {"margin": 0, "padding": 3, "spacing": 4, "label_height": 12, "glyph_height": 14}
-    plot.add_layout(Legend(items=list(items), ncols=columns, location="center", **compact), "below")
-
-
-def source(name: str, *columns: str) -> ColumnDataSource:
-    return ColumnDataSource({column: [] for column in columns}, name=name)
+    spaced = [(f"{label}\u2003", glyphs) for label, glyphs in items]  # `spacing` also parts rows
+    plot.add_layout(Legend(items=spaced, ncols=columns, location="center", **compact), "below")
 
 
 def square_plot(name: str, x_label: str, y_label: str, half: tuple[float, float]) -> Any:
@@ -59,7 +53,7 @@ class CurvesAlongSky:
         ticks = FixedTicker(ticks=[0.005, 0.01, 0.02, 0.05, 0.1, 0.2])
         plot.xaxis.update(ticker=ticks, formatter=plain_ticks())
         self._labels = list(curves)
-        self._source = source(name + " curves", "b_p", *curves)
+        self._source = empty_source(name + " curves", "b_p", *curves)
         items = [
             (label, [plot.line("b_p", label, source=self._source, color=colour, line_width=2.5)])
             for label, colour in curves.items()

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from bokeh.models import Range1d
 
-from dashboard.learn.charts import BLUE, GREY, ORANGE, PINK, add_legend, source, stack
+from dashboard.learn.charts import add_legend, stack
 from dashboard.learn.lesson import Lesson, example_cluster, percent
 from dashboard.parts.cards import Card
-from dashboard.parts.plots import new_plot
+from dashboard.parts.plots import empty_source, new_plot
 from dashboard.parts.text import number
+from dashboard.parts.theme import BLUE, NEUTRAL, ORANGE, PINK
 from dashboard.state.player import glide
 from dashboard.state.presets import Regime
 from dashboard.state.results import Run
@@ -23,7 +24,7 @@ from pfof_engine.tuning.optimum import Optimum
 
 _WINDOWS = np.geomspace(1, 300, 16)
 _KINDS = {
-    "other galaxy": (GREY, 2),
+    "other galaxy": (NEUTRAL, 2),
     "interloper in the group": (PINK, 5),
     "member, lost": (ORANGE, 6),
     "member, in the group": (BLUE, 6),
@@ -49,7 +50,7 @@ class _SideView:
             x_axis_label="measured redshift",
             y_axis_label="offset in Dec (arcmin)",
         )
-        self._sources = [source(f"{name} {kind}", "z", "y") for kind in _KINDS]
+        self._sources = [empty_source(f"{name} {kind}", "z", "y") for kind in _KINDS]
         items = [
             (kind, [plot.scatter("z", "y", source=data, color=colour, size=size, line_width=0)])
             for (kind, (colour, size)), data in zip(_KINDS.items(), self._sources, strict=True)
@@ -57,8 +58,7 @@ class _SideView:
         add_legend(plot, items[::-1])
         self.card = Card(name, finder, plot, tasks=tasks)
 
-    def show(self, cluster: Cluster, groups: Groups, scores: Scores[float]) -> int:
-        """Draw, and return how many members are held together."""
+    def show(self, cluster: Cluster, groups: Groups, scores: Scores[float]) -> None:
         catalog, piece = groups.catalog, cluster.main_piece(groups)
         parts = [
             rows[np.isin(rows, piece) == linked]
@@ -69,11 +69,10 @@ class _SideView:
             columns = {"z": catalog.z[rows], "y": 60 * (catalog.dec[rows] - cluster.dec)}
             data.data = {name: np.r_[v, np.nan].astype(np.float32) for name, v in columns.items()}
         self._plot.x_range.update(start=max(cluster.z - 0.3, 0), end=cluster.z + 0.3)
-        self.card.title.text = (
-            f"<h3>{self._finder}: {len(parts[-1])} of {len(cluster.members)} members together; "
-            f"g̃₁ = {number(scores.g1_tilde)} over the field</h3>"
+        self.card.retitle(
+            f"{self._finder}: {len(parts[-1])} of {len(cluster.members)} members together",
+            f"g̃₁ = {number(scores.g1_tilde)} over the field",
         )
-        return len(parts[-1])
 
 
 class PhotoZ(Lesson):
@@ -109,6 +108,9 @@ class PhotoZ(Lesson):
         cluster, scores, geometry = classic.cluster, run.outcomes.scores, run.field.geometry
         self._classic.show(cluster, classic.groups, classic.scores)
         self._pfof.show(cluster, run.groups, scores)
+        if run.field.sigma == 0:
+            return f"""At σ = 0 there are no errors, and the two finders agree: both have
+                g̃₁ = *{number(scores.g1_tilde)}*. Raise σ, or press “Show me”, to part them."""
         smear = run.field.sigma * (1 + cluster.z) * geometry.distances.depth(cluster.z)
         unit = np.median(geometry.separation[cluster.members])
         rescue = "No window rescues the classic finder at this b_p."

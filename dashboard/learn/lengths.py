@@ -1,6 +1,6 @@
 """Lessons: a linking length that is too short, and one that is too long."""
 
-from dashboard.learn.charts import GREY, ORANGE, PINK, CurvesAlongSky, stack
+from dashboard.learn.charts import CurvesAlongSky, stack
 from dashboard.learn.lesson import (
     B_P_AXIS,
     Lesson,
@@ -10,6 +10,7 @@ from dashboard.learn.lesson import (
     shared,
 )
 from dashboard.parts.cards import Card
+from dashboard.parts.theme import NEUTRAL, ORANGE, PINK
 from dashboard.sky.sky_map import SkyMap
 from dashboard.state.player import glide
 from dashboard.state.presets import REGIMES
@@ -102,7 +103,7 @@ class TooLong(_LengthLesson):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._build("too-long", _FAILURES | {"galaxies in the largest group": GREY})
+        self._build("too-long", _FAILURES | {"galaxies in the largest group": NEUTRAL})
 
     def study(self, run: Run) -> tuple[Sweep, Floats]:
         geometry, linking = run.field.geometry, run.groups.linking

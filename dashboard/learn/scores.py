@@ -3,11 +3,12 @@
 from bokeh.models import Range1d
 
 from dashboard.explore.heat_map import HeatMap
-from dashboard.learn.charts import BLUE, GREEN, GREY, ORANGE, RED, add_legend, source, stack
+from dashboard.learn.charts import add_legend, stack
 from dashboard.learn.lesson import Lesson, example_cluster, percent, scores_along_b_p
 from dashboard.parts.cards import Card
-from dashboard.parts.plots import new_plot
+from dashboard.parts.plots import empty_source, new_plot
 from dashboard.parts.text import number, plain
+from dashboard.parts.theme import BLUE, GREEN, NEUTRAL, ORANGE, RED
 from dashboard.state.player import glide
 from dashboard.state.presets import REGIMES
 from dashboard.state.results import Run
@@ -40,16 +41,20 @@ class Scoring(Lesson):
             x_axis_label="completeness",
             y_axis_label="purity",
         )
-        self._curves = source("trade-off curves", "c1", "p1", "c2", "p2")
-        self._now, self._cheat = (source(f"trade-off {name}", "c", "p") for name in ("now", "one"))
-        self._gap = source("trade-off gap", "c", "p")
+        self._curves = empty_source("trade-off curves", "c1", "p1", "c2", "p2")
+        self._now, self._cheat = (
+            empty_source(f"trade-off {name}", "c", "p") for name in ("now", "one")
+        )
+        self._gap = empty_source("trade-off gap", "c", "p")
         line = {"source": self._curves, "line_width": 2.5}
         one_way = plot.line("c1", "p1", color=BLUE, **line)
         two_way = plot.line("c2", "p2", color=GREEN, **line)
-        gap = plot.line("c", "p", source=self._gap, color=GREY, line_dash="dashed", line_width=1.5)
+        gap = plot.line(
+            "c", "p", source=self._gap, color=NEUTRAL, line_dash="dashed", line_width=1.5
+        )
         now = plot.scatter("c", "p", source=self._now, color=RED, size=10)
         cheat = plot.scatter("c", "p", source=self._cheat, color=ORANGE, size=14, marker="diamond")
-        corner = plot.scatter([1], [1], color=GREY, size=14, marker="star")
+        corner = plot.scatter([1], [1], color=NEUTRAL, size=14, marker="star")
         labels = "one-way", "two-way", "current", "g̃₁ × √2", "one perfect group"
         glyphs = one_way, two_way, now, gap, cheat, corner
         add_legend(plot, [(k, [g]) for k, g in zip((*labels, "perfect"), glyphs, strict=True)], 3)

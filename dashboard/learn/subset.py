@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from dashboard.learn.charts import BLUE, GREY, ORANGE, CurvesAlongSky, stack
+from dashboard.learn.charts import CurvesAlongSky, stack
 from dashboard.learn.lesson import B_P_AXIS, Lesson, scores_along_b_p, shared
 from dashboard.parts.cards import Card
 from dashboard.parts.text import number
+from dashboard.parts.theme import BLUE, NEUTRAL, ORANGE
 from dashboard.state.player import Frame, glide
 from dashboard.state.presets import REGIMES
 from dashboard.state.results import Run
 from dashboard.state.session import Session
-from pfof_engine import Sweep, sweep
-from pfof_engine.tuning.subset import draw_subset
+from pfof_engine import Sweep, draw_subset, sweep
 
 _BRIGHT = 22.5
 _SURVEYS = {"half of all galaxies": None, f"half of those at i ≤ {_BRIGHT}": _BRIGHT}
@@ -37,7 +37,7 @@ class WithoutTruth(Lesson):
         curves = {
             f"spectra for {name}": c for name, c in zip(_SURVEYS, (BLUE, ORANGE), strict=True)
         }
-        self._curves = CurvesAlongSky("subset", "g̃₁ (lower is better)", {"truth": GREY} | curves)
+        self._curves = CurvesAlongSky("subset", "g̃₁ (lower is better)", {"truth": NEUTRAL} | curves)
         card = Card("subset", "What each survey would measure", self._curves.plot, tasks=self.tasks)
         self.layout = stack((card.layout, 4))
 

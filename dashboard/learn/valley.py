@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from bokeh.models import LinearColorMapper, Range1d
 
-from dashboard.learn.charts import GREY, RED, add_legend, source, stack
+from dashboard.learn.charts import add_legend, stack
 from dashboard.learn.lesson import Lesson, shared
 from dashboard.parts.cards import Card
-from dashboard.parts.plots import add_colour_bar, new_plot, plain_ticks
+from dashboard.parts.plots import add_colour_bar, empty_source, new_plot, plain_ticks
 from dashboard.parts.text import number
-from dashboard.parts.theme import SCORE_PALETTE
+from dashboard.parts.theme import NEUTRAL, RED, SCORE_PALETTE
 from dashboard.state.player import glide
 from dashboard.state.results import Run
 from dashboard.state.session import Session
@@ -65,16 +65,16 @@ class Valley(Lesson):
         self._mapper = LinearColorMapper(
             palette=SCORE_PALETTE[::-1], low=0, high=1, nan_color="#88888830"
         )
-        self._cells = source("valley cells", "image")
+        self._cells = empty_source("valley cells", "image")
         self._now, self._twin = (
-            source(f"valley {name}", "b_z", "p_th") for name in ("now", "twin")
+            empty_source(f"valley {name}", "b_z", "p_th") for name in ("now", "twin")
         )
         frame = _LEFT, _BOTTOM, _RIGHT - _LEFT, _TOP - _BOTTOM
         plot.image("image", *frame, source=self._cells, color_mapper=self._mapper)
         dot = partial(plot.scatter, "b_z", "p_th", size=12)
         now = dot(source=self._now, color=RED, line_color="white")
         twin = dot(source=self._twin, color="white", line_color="black")
-        blank = plot.scatter([np.nan], [np.nan], marker="square", size=12, color=GREY, alpha=0.3)
+        blank = plot.scatter([np.nan], [np.nan], marker="square", size=12, color=NEUTRAL, alpha=0.3)
         add_legend(plot, [("current", [now]), ("same ratio", [twin]), ("no groups", [blank])], 3)
         add_colour_bar(plot, self._mapper, "g̃₁ (lower is better)")
         card = Card("valley", "g̃₁ at the current sky length and σ", plot, tasks=self.tasks)

@@ -33,6 +33,7 @@ _MENU_CSS = """
 .bk-active { background: var(--accent) !important; color: var(--card) !important; }
 .bk-btn { box-shadow: none !important; }
 """
+_TABLET_CSS = "@media (max-width: 900px) { :host { min-height: 54em !important; } }"
 # On a small screen, or in large type, what a button brings up may lie below the edge.
 _SCROLL = "setTimeout(() => Bokeh.index.find_one(part)?.el.scrollIntoView({block: 'nearest'}), 150)"
 
@@ -92,6 +93,7 @@ class LearnView(View):
         )
         self._plots = pn.Column(
             sizing_mode="stretch_both",
+            stylesheets=[_TABLET_CSS],
             styles={
                 "flex": "5 1 29em",
                 "min-width": "0",

@@ -45,6 +45,10 @@ def test_every_answer_follows_the_run(visit, server):
         button(app, "Answer").click()
         app.until(lambda b_p=b_p: f"b_p={b_p:g}" in app.page.url)
         app.until(lambda tile=tile: quotes(app, tile))
+        if number == 5:
+            expect(answer(app)).to_contain_text("the two finders agree")
+            app.type("sigma", 0.02)
+            expect(answer(app)).to_contain_text("Errors carry members")
     button(app, "Next →").click()
     expect(app.box("b_p")).to_have_value("0.01")
     button(app, "Answer").click()
