@@ -10,7 +10,9 @@ import param
 
 from dashboard.parts.inputs import bound
 from dashboard.parts.text import plain, text_block
+from dashboard.parts.theme import colours
 from dashboard.state.tasks import Task
+from pfof_engine.studies.drawing import Look
 
 PREVIEW_DPI = 170
 FLUID = {"sizing_mode": "stretch_width", "styles": {"min-width": "0"}}
@@ -20,7 +22,7 @@ _CSS = """
 .sheet { display: flex; flex-wrap: wrap; gap: 12px 20px; align-items: flex-start; }
 .sheet { contain: inline-size; } /* a wide table scrolls, and does not widen the card */
 .picture { flex: 3 1 30em; min-width: 0; text-align: center; }
-img { max-width: 100%; max-height: 60vh; border-radius: 4px; }
+img { max-width: 100%; max-height: 60vh; }
 .words { flex: 2 1 18em; min-width: 0; line-height: 1.45; }
 p { margin: 0 0 0.7em; }
 code { overflow-wrap: anywhere; user-select: all; }
@@ -30,6 +32,11 @@ th, td { padding: 2px 9px; text-align: right; border-bottom: 1px solid var(--rul
 th { position: sticky; top: 0; background: var(--card); }
 progress { width: 100%; accent-color: var(--accent); }
 """
+
+
+def figure_look(dark: bool) -> Look:
+    """Return the colours of a figure on the page. Its files are always black on white."""
+    return Look(colours(dark).ink, colours(dark).card)
 
 
 def html_block(margin: tuple[int, ...] = (4, 12), **options: Any) -> Any:

@@ -29,7 +29,7 @@ class StudiesView(View):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._report, self._experiments = TuningReport(self), Experiments(session)
+        self._report, self._experiments = TuningReport(self), Experiments(self)
         self._menu = pn.widgets.RadioButtonGroup(
             options={TITLE: _REPORT} | {study.title: name for name, study in STUDIES.items()},
             orientation="vertical",

@@ -93,9 +93,8 @@ def _run(
 def _sum_up(runs: pd.DataFrame) -> Findings:
     columns = {"realizations": ("g1_tilde", "count")}
     pfof = runs["g1_tilde"].where(runs["method"] == "PFOF")
-    runs["g1_tilde_excess"] = runs["g1_tilde"] - pfof.groupby([runs.sigma_z, runs.seed]).transform(
-        "max"
-    )
+    same_mock = pfof.groupby([runs.sigma_z, runs.seed]).transform("max")
+    runs["g1_tilde_excess"] = runs["g1_tilde"] - same_mock
     for name in _PANELS:
         columns |= {name: (name, "mean"), f"{name}_std": (name, "std")}
     means = runs.groupby(["sigma_z", "method"], sort=False).agg(**columns)
@@ -146,7 +145,7 @@ def draw(figure: Figure, findings: Findings) -> None:
             "s",
             label=published.PAPER,
             zorder=3,
-            **drawing.PAPER_POINTS,
+            **drawing.paper_points(),
         )
     for axes, label in zip(panels, _PANELS.values(), strict=True):
         axes.set(xscale="log", xlim=(6e-5, 0.33), ylabel=label)

@@ -80,7 +80,7 @@ def draw(figure: Figure, findings: Findings) -> None:
             axes.errorbar(*curve, color=drawing.BLUE, label="This mock", **drawing.POINTS)
             axes.set_ylim(0, 1.05)
         column[2].bar(place - 0.2, rows["n_found"], 0.4, color=drawing.BLUE, label="Found")
-        column[2].bar(place + 0.2, rows["n_real"], 0.4, color="0.6", label="Real")
+        column[2].bar(place + 0.2, rows["n_real"], 0.4, color=drawing.GREY, label="Real")
         column[2].set_xticks(place, names, size="small")
         column[2].set(xlabel=by.capitalize(), yscale="log")
     for axes, score in zip(panels[:, 0], ("p1", "c1"), strict=False):
@@ -95,10 +95,11 @@ def draw(figure: Figure, findings: Findings) -> None:
                 error,
                 marker=marker,
                 **style,
-                **drawing.PAPER_POINTS,
+                **drawing.paper_points(),
             )
     panels[2, 0].set_ylabel("Groups")
-    panels[2, 1].legend(ncols=2)
+    panels[2, 1].margins(y=0.3)  # room for the legend
+    panels[2, 1].legend(ncols=2, loc="upper right")
     drawing.legend_above(figure, panels[0, 0])
 
 

@@ -81,9 +81,9 @@ def draw(figure: Figure, findings: Findings) -> None:
     add(found, linewidths=0, alpha=0.8)
     rings = add(halos, facecolors="none", linewidths=0.8)
     missed = halos[~halos["detected"]]
-    sky.plot([], [], "o", label=r"Halo above $10^{14}\,h^{-1}M_\odot$", **drawing.PAPER_POINTS)
+    sky.plot([], [], "o", label=r"Halo above $10^{14}\,h^{-1}M_\odot$", **drawing.paper_points())
     sky.plot([], [], "o", color=drawing.GREY, label="Found group drawn mainly from one")
-    sky.plot(missed["ra"], missed["dec"], "x", color="black", label="Not detected")
+    sky.plot(missed["ra"], missed["dec"], "x", color=drawing.ink(), label="Not detected")
     sky.autoscale_view()
     sky.invert_xaxis()
     sky.set(aspect="equal", xlabel="Right ascension [deg]", ylabel="Declination [deg]")
@@ -92,10 +92,10 @@ def draw(figure: Figure, findings: Findings) -> None:
 
     counts = np.array([(halos["detected"].sum(), len(halos)), published.CLUSTERS])
     shares = bars.bar(
-        ["This\nmock", "Paper"], counts[:, 0] / counts[:, 1], color=[drawing.BLUE, "0.6"]
+        ["This\nmock", "Paper"], counts[:, 0] / counts[:, 1], color=[drawing.BLUE, drawing.GREY]
     )
     bars.bar_label(shares, [f"{k}\nof {n}" for k, n in counts], padding=2)
-    bars.set(ylim=(0, 1.1), ylabel="Fraction of halos detected")
+    bars.set(ylim=(0, 1.12), ylabel="Fraction of halos detected")
 
 
 STUDY = Study(

@@ -81,12 +81,11 @@ def draw(figure: Figure, findings: Findings) -> None:
     figure.set_size_inches(drawing.WIDTH, 2.9)
     panels, table = figure.subplots(1, 2), findings.table
     for axes, rate in zip(panels, _RATES, strict=True):
-        for (colour, ink), shift in zip(_COLOURS.items(), (-0.19, 0.19), strict=True):
+        for (colour, fill), shift in zip(_COLOURS.items(), (-0.19, 0.19), strict=True):
             rows = table[table["colour"] == colour]
             place, label = np.arange(len(rows)), f"{colour.capitalize()} galaxies"
-            bars = axes.bar(
-                place + shift, rows[rate], 0.38, yerr=rows[f"{rate}_err"], color=ink, label=label
-            )
+            errors: dict[str, Any] = {"yerr": rows[f"{rate}_err"], "ecolor": drawing.ink()}
+            bars = axes.bar(place + shift, rows[rate], 0.38, **errors, color=fill, label=label)
             axes.bar_label(bars, fmt="%.2f", padding=2)
         axes.set_xticks(place, rows["sample"])
         axes.set(ylim=(0, 1.1), ylabel=f"{rate.capitalize()} at {Z_RANGE[0]} < z < {Z_RANGE[1]:g}")

@@ -56,10 +56,11 @@ def draw(figure: Figure, findings: Findings) -> None:
     names = [sample.replace("M_i", "$M_i$").replace("i ≤", "$i$ ≤") for sample in SAMPLES]
     for axes, name in zip(panels, ("p1", "c1"), strict=True):
         ours = place - 0.19, table[name], 0.38
+        errors: dict[str, Any] = {"yerr": table[f"{name}_err"], "ecolor": drawing.ink()}
         paper = place + 0.19, table[f"{name}_paper"], 0.38
         for bars in (
-            axes.bar(*ours, yerr=table[f"{name}_err"], color=drawing.BLUE, label="This mock"),
-            axes.bar(*paper, color="0.6", label=f"{published.PAPER}, σ = 0.06"),
+            axes.bar(*ours, **errors, color=drawing.BLUE, label="This mock"),
+            axes.bar(*paper, color=drawing.GREY, label=f"{published.PAPER}, σ = 0.06"),
         ):
             axes.bar_label(bars, fmt="%.2f", padding=2)
         axes.set_xticks(range(len(SAMPLES)), names)

@@ -60,7 +60,7 @@ def draw(figure: Figure, findings: Findings) -> None:
     for axes, (kind, title) in zip(panels.T.flat, MAP_KINDS.items(), strict=True):
         values = np.reshape(grid[kind], (len(log_mass), len(z)))
         top = np.nanmax(values, initial=5)
-        scale = {"norm": "log", "vmin": 4, "vmax": top, "cmap": "magma"}
+        scale = {"norm": "log", "vmin": 4, "vmax": top, "cmap": "plasma"}
         if kind != "real_richness":
             scale = {"vmin": 0, "vmax": 1}
         mesh = axes.pcolormesh(z, log_mass, values, rasterized=True, **scale)

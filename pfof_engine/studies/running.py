@@ -68,9 +68,11 @@ class StudyResult:
         """Return a new matplotlib figure, which pyplot does not know of."""
         return drawing.make_figure(self._draw)
 
-    def image(self, format: str = "png", dpi: int = 200) -> bytes:
+    def image(
+        self, format: str = "png", dpi: int = 200, look: drawing.Look = drawing.PRINT
+    ) -> bytes:
         """Return the figure as a PNG, PDF or SVG file."""
-        return drawing.render(self._draw, format, dpi)
+        return drawing.render(self._draw, format, dpi, look)
 
     def files(self) -> dict[str, bytes]:
         """Return the tables, the figure in each format and the notes, by file name."""
@@ -90,7 +92,7 @@ class StudyResult:
         """Write `files` into `folder`: all of them, or none."""
         targets = study_files(self.name, folder)
         check_room(targets, overwrite)
-        with staged(Path(folder), targets) as new:
+        with staged(targets[0].parent, targets) as new:
             for name, content in self.files().items():
                 (new / name).write_bytes(content)
         return [path for path in targets if path.exists()]
@@ -101,7 +103,7 @@ class StudyResult:
 
 def study_files(name: str, folder: str | Path) -> list[Path]:
     """Return every file that a study may write."""
-    return [Path(folder) / f"{name}{ending}" for ending in _ENDINGS]
+    return [Path(folder).expanduser() / f"{name}{ending}" for ending in _ENDINGS]
 
 
 def study_options(name: str, **changes: Any) -> StudyOptions:

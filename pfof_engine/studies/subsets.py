@@ -125,8 +125,8 @@ def draw(figure: Figure, findings: Findings) -> None:
             axes.set_title(title, size="small")
     drawing.legend_above(figure, panels[0, 0])
     figure.supxlabel(
-        rf"Colour: {drawing.LABELS['g1_tilde']} at $P_{{th}}$ = {P_TH}, pale where too few groups "
-        f"are found. {drawing.CONTOURS}.",
+        rf"Colour: {drawing.LABELS['g1_tilde']} at $P_{{th}}$ = {P_TH}, {drawing.FADED}. "
+        f"{drawing.CONTOURS}.",
         size="small",
     )
 

@@ -23,15 +23,15 @@ def draw_tuning(tuning: Tuning, figure: Figure) -> None:
     mesh = drawing.draw_plane(axes, plane.b_p, plane.b_z, *cells)
     figure.colorbar(mesh, label=f"{drawing.LABELS['g1_tilde']} (lower is better)", pad=0.02)
     axes.set_title(
-        f"$P_{{th}}$ = {plane.p_th[0]:g}; pale where too few groups are found\n{drawing.CONTOURS}",
+        f"$P_{{th}}$ = {plane.p_th[0]:g}; {drawing.FADED}\n{drawing.CONTOURS}",
         size="small",
     )
     if best is None or near is None:
         return
     outline = np.take(near.b_p, [0, 1, 1, 0, 0]), np.take(near.b_z, [0, 0, 1, 1, 0])
-    axes.plot(*outline, color=drawing.PURPLE, linewidth=1.2, label="Near-optimal range")
+    axes.plot(*outline, color=drawing.ORANGE, linewidth=1.2, label="Near-optimal range")
     drawing.mark(axes, best.b_p, best.b_z, "*", "white", "Optimum")
     if tuning.other_minima:
         b_p, b_z = np.transpose([(o.linking.b_p, o.linking.b_z) for o in tuning.other_minima])
-        drawing.mark(axes, b_p, b_z, "o", drawing.ORANGE, "Other minimum")
+        drawing.mark(axes, b_p, b_z, "D", drawing.PURPLE, "Other minimum")
     drawing.legend_above(figure, axes)
