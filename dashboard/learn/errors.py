@@ -47,6 +47,7 @@ class _SideView:
         self._plot = plot = new_plot(
             name,
             x_range=Range1d(0, 1),
+            y_range=Range1d(-1, 1),
             x_axis_label="measured redshift",
             y_axis_label="offset in Dec (arcmin)",
         )
@@ -68,6 +69,8 @@ class _SideView:
         for data, rows in zip(self._sources, parts, strict=True):
             columns = {"z": catalog.z[rows], "y": 60 * (catalog.dec[rows] - cluster.dec)}
             data.data = {name: np.r_[v, np.nan].astype(np.float32) for name, v in columns.items()}
+        reach = 1.1 * 60 * abs(catalog.dec[np.concatenate(parts)] - cluster.dec).max()
+        self._plot.y_range.update(start=-reach, end=reach)
         self._plot.x_range.update(start=max(cluster.z - 0.3, 0), end=cluster.z + 0.3)
         self.card.retitle(
             f"{self._finder}: {len(parts[-1])} of {len(cluster.members)} members together",
