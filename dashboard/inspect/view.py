@@ -73,10 +73,10 @@ class InspectView(View):
         # In a later message: a plot that appears as its data change paints old and new at once.
         focus.param.watch(lambda event: session.courier.send(self._show_hints), "glance")
         details = _column(
-            "3 1 56em",
+            "3 1 48.5em",
             Island(reason.layout, sizing_mode="stretch_width", outer=_share("0 0 auto", "0")),
-            _row("6 1 0", (close_up, "7 1 23em"), (sight, "4 1 15em"), (self._flow, "3 1 13em")),
-            _row("5 1 0", (tree, "1 1 24em"), (pair, "1 1 26em")),
+            _row("6 1 0", (close_up, "7 1 21em"), (sight, "4 1 15em"), (self._flow, "3 1 11em")),
+            _row("5 1 0", (tree, "1 1 22em"), (pair, "1 1 25em")),
         )
         fade_while_stale(details, [session.finding, focus.glancing])
         fade_while_stale(shelf, [session.finding, worst.task])
@@ -84,7 +84,7 @@ class InspectView(View):
             fade_while_stale(card.layout, [focus.studying])
         self.layout = pn.Row(
             _column(
-                "1 1 28em",
+                "1 1 26em",
                 Island(shelf, sizing_mode="stretch_width", outer=_share("0 0 auto", "0")),
                 Island(SkyMap(self).layout, outer=_share("1 1 0", "36em")),
             ),

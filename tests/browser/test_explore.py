@@ -123,6 +123,17 @@ def test_the_sky_map_names_a_real_group_by_its_id(app):
     )
 
 
+def test_the_map_of_richness_spans_its_colour_bar(app):
+    app.page.locator(".mass-maps select").select_option(label="Richness")
+    app.until(lambda: app.model("purity-map", "m.title.text") == "Real richness")
+
+    def cells(column):
+        return np.array(app.column("purity-map cells", column), float)
+
+    app.until(lambda: np.nanmax(cells("value")) > 50)
+    assert 2 * 100 ** cells("image") == pytest.approx(cells("value"), rel=1e-4, nan_ok=True)
+
+
 def test_a_checkbox_takes_clicks_on_its_label(app):
     app.tab("Studies")
     box = app.page.get_by_role("checkbox").first
