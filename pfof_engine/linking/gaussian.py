@@ -88,23 +88,29 @@ def _levels(
     sigmas: float,
     table: Floats,
 ) -> Ints:
-    levels = np.empty(len(first), np.int32)
-    for k in range(len(first)):
+    # Separate loops, as a branch on each pair's verdict would be a coin toss.
+    n = len(first)
+    z_gap, sigma, unit = np.empty(n), np.empty(n), np.empty(n)
+    for k in range(n):
         i, j = np.uint32(first[k]), np.uint32(second[k])
-        z_gap = abs(points[i, Z] - points[j, Z])
-        sigma = math.sqrt(points[i, Z_ERR] ** 2 + points[j, Z_ERR] ** 2)
-        unit = (points[i, WINDOW] + points[j, WINDOW]) / 2
-        too_short = enough = z_gap
-        if sigma > 0:
-            step = int(min(z_gap / sigma * _STEPS_PER_SIGMA, len(table) - 1))
-            too_short = max(table[step, 0] * sigma, z_gap - sigmas * sigma)
-            enough = table[step, 1] * sigma
-        level = 0
-        for candidate in range(len(b_z)):
-            level += b_z[candidate] * unit < too_short
-        while level < len(b_z) and b_z[level] * unit < enough:
-            if gaussian_probability(z_gap, sigma, b_z[level] * unit) >= p_th:
+        z_gap[k] = abs(points[i, Z] - points[j, Z])
+        sigma[k] = math.sqrt(points[i, Z_ERR] ** 2 + points[j, Z_ERR] ** 2)
+        unit[k] = (points[i, WINDOW] + points[j, WINDOW]) / 2
+    too_short, enough = z_gap.copy(), z_gap.copy()
+    for k in range(n):
+        if sigma[k] > 0:
+            step = np.uint32(min(z_gap[k] / sigma[k] * _STEPS_PER_SIGMA, len(table) - 1))
+            too_short[k] = max(table[step, 0] * sigma[k], z_gap[k] - sigmas * sigma[k])
+            enough[k] = table[step, 1] * sigma[k]
+
+    levels, surely = np.zeros(n, np.int32), np.zeros(n, np.int32)
+    for value in b_z:
+        for k in range(n):
+            levels[k] += value * unit[k] < too_short[k]
+            surely[k] += value * unit[k] < enough[k]
+    for k in range(n):
+        while levels[k] < surely[k]:
+            if gaussian_probability(z_gap[k], sigma[k], b_z[levels[k]] * unit[k]) >= p_th:
                 break
-            level += 1
-        levels[k] = level
+            levels[k] += 1
     return levels

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from pfof_engine.arrays import Floats, Ints
 from pfof_engine.geometry.geometry import Geometry
 from pfof_engine.geometry.sphere import separation
-from pfof_engine.jit import kernel
 from pfof_engine.linking.forest import absorb, join_all, new_forest, roots_by_row
 from pfof_engine.linking.gaussian import GaussianTest, gaussian_probabilities
 from pfof_engine.linking.index import SkyIndex, build_index
@@ -18,6 +17,7 @@ from pfof_engine.linking.pairs import (
     MAX_STREAMED_PAIRS,
     Pairs,
     critical_b_p,
+    keep,
     near_pairs,
     plan_search,
 )
@@ -86,17 +86,7 @@ class _Search:
 
     def friends(self, tasks: Iterable[slice]) -> Iterator[Pairs]:
         for pairs in near_pairs(self.index, tasks):
-            n = _keep_first_level(*pairs, self._test.levels(self.index, pairs, self._b_z))
-            yield Pairs(pairs.i[:n], pairs.j[:n], pairs.critical_b_p[:n])
-
-
-@kernel
-def _keep_first_level(first: Ints, second: Ints, critical: Floats, level: Ints) -> int:
-    n = 0
-    for k in range(len(level)):
-        first[n], second[n], critical[n] = first[k], second[k], critical[k]
-        n += level[k] == 0
-    return n
+            yield keep(pairs, self._test.levels(self.index, pairs, self._b_z) == 0)
 
 
 def connect(geometry: Geometry, linking: Linking, progress: Progress = no_progress) -> Ints:

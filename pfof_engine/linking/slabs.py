@@ -15,11 +15,12 @@ from pfof_engine.jit import kernel
 from pfof_engine.parallel import chunks, parallel_map
 
 # Columns of `Slabs.bounds`. All are maxima, so the minima of z and D are kept negated.
-MINUS_Z, MINUS_DISTANCE, SEPARATION, RADIUS, WINDOW, SPREAD = range(6)
+Z, MINUS_Z, MINUS_DISTANCE, SEPARATION, RADIUS, WINDOW, SPREAD = range(7)
 
 _BINS_PER_ROOT_Z = 256
 _MAX_EVEN_SLABS = 24
-_MAX_RADIUS_RATIO = 2.0
+_MAX_RADIUS_RATIO = 3.0
+_GALAXIES_PER_CELL = 1.5
 _MIN_CELL = 1e-6  # degrees; keeps cell keys within 64 bits
 
 
@@ -57,8 +58,8 @@ def cut_slabs(geometry: Geometry, spread: Floats, b_p: float, b_z: float) -> Sla
     first_bins = np.unique(of_bin, return_index=True)[1]
     counts, bounds = np.add.reduceat(counts, first_bins), np.maximum.reduceat(bounds, first_bins)
     radius = np.degrees(b_p * bounds[:, RADIUS])
-    one_each = np.sqrt(geometry.catalog.area / counts)
-    cell = np.clip(np.clip(one_each, radius, 8 * radius), _MIN_CELL, 180)
+    roomy = np.sqrt(_GALAXIES_PER_CELL * geometry.catalog.area / counts)
+    cell = np.clip(np.clip(roomy, radius, 8 * radius), _MIN_CELL, 180)
     n_buckets = 2 ** np.ceil(np.log2(1.5 * counts)).astype(np.int64)
     return Slabs(of_bin, bounds, 1 / cell, np.concatenate([[0], np.cumsum(n_buckets)]))
 
@@ -68,13 +69,13 @@ def _bin_bounds(
     n_bins: int, z: Floats, distance: Floats, separation: Floats, window: Floats, spread: Floats
 ) -> tuple[Ints, Floats]:
     counts = np.zeros(n_bins, np.int64)
-    bounds = np.full((n_bins, 6), -np.inf)
+    bounds = np.full((n_bins, 7), -np.inf)
     for i in range(len(z)):
         k = redshift_bin(z[i])
         counts[k] += 1
         radius = separation[i] / distance[i]
-        values = (-z[i], -distance[i], separation[i], radius, window[i], spread[i])
-        for column in range(6):
+        values = (z[i], -z[i], -distance[i], separation[i], radius, window[i], spread[i])
+        for column in range(7):
             bounds[k, column] = max(bounds[k, column], values[column])
     return counts, bounds
 
