@@ -98,7 +98,7 @@ def draw(figure: Figure, findings: Findings) -> None:
                 **drawing.paper_points(),
             )
     panels[2, 0].set_ylabel("Groups")
-    panels[2, 1].margins(y=0.3)  # room for the legend
+    panels[2, 1].set_ylim(top=3 * panels[2, 1].get_ylim()[1])  # room for the legend
     panels[2, 1].legend(ncols=2, loc="upper right")
     drawing.legend_above(figure, panels[0, 0])
 
