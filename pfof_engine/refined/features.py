@@ -21,6 +21,7 @@ GROUP_FEATURES = (
     "z",
     "log_z",
 )
+_OF_HOST = ("log_richness", "log_gain", "mean_share", "contested")
 GALAXY_FEATURES = (
     "constant",
     "share_odds",
@@ -28,10 +29,11 @@ GALAXY_FEATURES = (
     "is_centre",
     "is_member",
     "brightness",
-    "log_richness",
     "reliability",
     "share_odds_by_reliability",
     "is_centre_by_reliability",
+    "reliability_squared",
+    *_OF_HOST,
 )
 
 _MAX_SHARE = 0.999
@@ -59,9 +61,11 @@ def group_features(sample: Sample, halos: Halos, claims: Claims) -> Floats:
     )
 
 
-def galaxy_features(sample: Sample, halos: Halos, claims: Claims, reliability: Floats) -> Floats:
+def galaxy_features(
+    sample: Sample, halos: Halos, claims: Claims, of_group: Floats, reliability: Floats
+) -> Floats:
     """Return a row for each of `GALAXY_FEATURES` and a column for each claimed galaxy."""
-    _, richness, position, _, halo, is_member = claims
+    _, _, position, _, halo, is_member = claims
     is_centre = position == halos.centre[halo]
     share = np.minimum(halos.share[position], _MAX_SHARE)
     odds = np.where(is_centre, 0, np.log(share / (1 - share)))
@@ -74,9 +78,10 @@ def galaxy_features(sample: Sample, halos: Halos, claims: Claims, reliability: F
             is_centre,
             is_member,
             np.where(is_centre, 0, sample.brightness[position]),
-            np.log(richness)[halo],
             of_host,
             odds * of_host,
             is_centre * of_host,
+            of_host**2,
+            *(of_group[GROUP_FEATURES.index(name)][halo] for name in _OF_HOST),
         ]
     )

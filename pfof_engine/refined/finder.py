@@ -128,8 +128,10 @@ def find_refined(
     sample = lay_out(geometry, model.uses_magnitudes)
     halos = fit_halos(sample, model.template)
     claims = assign(sample, halos, model.min_share)
-    reliability = predict(model.reliability, group_features(sample, halos, claims))
-    membership = predict(model.membership, galaxy_features(sample, halos, claims, reliability))
+    of_group = group_features(sample, halos, claims)
+    reliability = predict(model.reliability, of_group)
+    of_galaxy = galaxy_features(sample, halos, claims, of_group, reliability)
+    membership = predict(model.membership, of_galaxy)
     candidates = Candidates(claims, reliability, membership)
     return _keep(geometry, model, candidates, min_richness, min_reliability)
 

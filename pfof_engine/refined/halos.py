@@ -24,10 +24,13 @@ REDSHIFT, GAIN, SATELLITES, CONTESTED, CENTRE_FREE = range(5)
 _MIN_SATELLITES = 3.0
 _MIN_SCALE = (1 + _MIN_SATELLITES) ** (1 / 3)
 _N_ITERATIONS = 5
-_SEED_REACH = 0.55  # of the smallest halo's radius
+_SEED_REACH = 0.45  # of the smallest halo's radius
 _SEED_MARGIN, _MIN_SEED = 0.5, 0.5
 _SPARE_REACH = 1.15  # so that a growing halo need not search again at every step
 _MAX_SIGMAS = 4.0
+_BRIGHTNESS_WEIGHT, _FAINTEST_CENTRE = 1.75, 0.0
+_RICHNESS_SCALE, _RICHNESS_SLOPE = 0.45, 0.74
+_OUTSHINING = 3.0  # halves the claim on a satellite with 70% of the centre's flux
 _T_NORM = 0.39235  # of Student's t with 15 degrees of freedom
 
 
@@ -63,11 +66,12 @@ class _Neighbours(NamedTuple):
     z: Floats
     variance: Floats
     density: Floats
+    faintness: Floats
     claim: Floats
 
     @classmethod
     def room_for(cls, count: int) -> "_Neighbours":
-        return cls(np.empty(count, np.int32), *np.empty((5, count)))
+        return cls(np.empty(count, np.int32), *np.empty((6, count)))
 
 
 def fit_halos(sample: Sample, template: Template) -> Halos:
@@ -116,14 +120,16 @@ def _search(
     near: _Neighbours,
 ) -> int:
     """Put the galaxies that might belong to a halo into `near`; return how many."""
-    position, squared, near_z, near_variance, near_density, _ = near
-    redshift, variance = sample.z, sample.variance
+    position, squared, near_z, near_variance, near_density, faintness, _ = near
+    redshift, variance, flux_cubed = sample.z, sample.variance, sample.flux_cubed
+    outshining = _OUTSHINING / flux_cubed[centre] if flux_cubed[centre] > 0 else 0.0
     # A curve's second peak may lie anywhere.
     kept, leeway = 0, math.inf if len(sample.curves) else variance[centre] + 2 * motion
     for k in range(cone(sample.zones, centre, radius, position, squared)):
         j, at = np.uint32(position[k]), np.uint32(kept)
         position[at], squared[at], near_density[at] = j, squared[k], density[j]
         near_z[at], near_variance[at] = redshift[j], variance[j]
+        faintness[at] = 1 / (1 + outshining * flux_cubed[j])
         kept += (redshift[j] - z) ** 2 < _MAX_SIGMAS**2 * (variance[j] + leeway)
     return kept
 
@@ -151,19 +157,19 @@ def _claim(
     core: float, radius: float, z: float, blur: float, satellites: float, near: _Neighbours, n: int
 ) -> None:
     """Find f at each neighbour: a cored r⁻² profile that ends at `radius`, times Student's t."""
-    _, squared, redshift, variance, _, claim = near
+    _, squared, redshift, variance, _, faintness, claim = near
     core_squared = (core * radius) ** 2
     at_edge = 1 / (radius**2 + core_squared)
     amplitude = satellites / (math.pi * (math.log(1 + 1 / core**2) - 1 / (1 + core**2)))
     for k in range(n):
-        profile = max(1 / (squared[k] + core_squared) - at_edge, 0.0)
+        profile = max(1 / (squared[k] + core_squared) - at_edge, 0.0) * faintness[k]
         claim[k] = amplitude * profile * _student(redshift[k] - z, variance[k] + blur)
 
 
 @kernel
 def _use_curves(sample: Sample, z: float, blur: float, near: _Neighbours, n: int) -> None:
     """Put each neighbour's tabulated p(z) in the place of Student's t, unless its z is exact."""
-    position, _, redshift, variance, _, claim = near
+    position, _, redshift, variance, _, _, claim = near
     for k in range(n):
         if variance[k] > 0 and claim[k] > 0:
             claim[k] /= _student(redshift[k] - z, variance[k] + blur)
@@ -176,6 +182,9 @@ def _promise(
 ) -> None:
     """Add each galaxy's brightness to the satellites that a small halo around it would claim."""
     for centre in range(begin, end):
+        if sample.brightness[centre] < _FAINTEST_CENTRE:
+            promise[centre] = -np.inf
+            continue
         z = sample.z[centre]
         radius, motion = _size(
             sample.angle, sample.window, sample.max_radius, template, z, _MIN_SATELLITES
@@ -185,7 +194,7 @@ def _promise(
         _claim(template.core, radius, z, blur, _MIN_SATELLITES, near, n)
         if len(sample.curves):
             _use_curves(sample, z, blur, near, n)
-        total = sample.brightness[centre]
+        total = _BRIGHTNESS_WEIGHT * sample.brightness[centre]
         for k in range(n):
             total += near.claim[k] / (near.claim[k] + near.density[k])
         promise[centre] = total
@@ -199,9 +208,12 @@ def _grow(
 
     Returns the number of neighbours, the redshift and the gain in log-likelihood.
     """
-    _, _, redshift, variance, before, claim = near
+    _, _, redshift, variance, before, _, claim = near
     z_centre = sample.z[centre]
-    z, satellites, searched, n = z_centre, _MIN_SATELLITES, 0.0, 0
+    # A bright centre expects many satellites. That guess counts as much as one galaxy claimed.
+    expected = _RICHNESS_SCALE * math.exp(_RICHNESS_SLOPE * sample.brightness[centre])
+    trust = 1.0 if sample.flux_cubed[centre] > 0 else 0.0
+    z, satellites, searched, n = z_centre, max(expected, _MIN_SATELLITES), 0.0, 0
     for iteration in range(_N_ITERATIONS):
         radius, motion = _size(
             sample.angle, sample.window, sample.max_radius, template, z, satellites
@@ -221,7 +233,8 @@ def _grow(
             pull = share / spread * ((redshift[k] - z) ** 2 < _MAX_SIGMAS**2 * (spread + own))
             claimed, weight, moment = claimed + share, weight + pull, moment + pull * redshift[k]
         if iteration < _N_ITERATIONS - 1:
-            z, satellites = moment / weight, max(claimed, _MIN_SATELLITES)
+            z = moment / weight
+            satellites = max((claimed + trust) / (1 + trust / expected), _MIN_SATELLITES)
 
     # The centre must agree too, and a redshift that was free to move costs an Occam factor.
     gain = -satellites - 0.5 * (z_centre - z) ** 2 / own - 0.5 * math.log(weight * own)
@@ -253,7 +266,7 @@ def _pursue(
         if promise[centre] + free < 0:
             continue
         n, z, gain = _grow(sample, template, centre, density, near)
-        if not gain + free + sample.brightness[centre] > template.threshold:
+        if not gain + free + _BRIGHTNESS_WEIGHT * sample.brightness[centre] > template.threshold:
             continue
         claimed = contested = 0.0
         for k in range(n):

@@ -11,7 +11,7 @@ from pfof_engine.errors import InputError
 from pfof_engine.refined.features import GALAXY_FEATURES, GROUP_FEATURES
 from pfof_engine.refined.halos import Template
 
-VERSION = 1
+VERSION = 2
 """Names the finder's constants and features. A stored model keeps the meaning of its version."""
 
 LIMITS = {
@@ -80,7 +80,7 @@ class RefinedModel:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> RefinedModel:
-        """Read what `as_dict` wrote, in this or any earlier release."""
+        """Read what `as_dict` wrote."""
         if not isinstance(data, Mapping) or "version" not in data:
             raise InputError("This is no refined model. Fit one with `pfof tune --method refined`.")
         if data["version"] != VERSION:

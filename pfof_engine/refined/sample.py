@@ -27,6 +27,8 @@ class Sample(NamedTuple):
     background: Floats
     """The mean density at the galaxy's redshift, per deg² and unit redshift."""
     brightness: Floats
+    flux_cubed: Floats
+    """In any unit; 0 where unknown."""
     angle: Floats
     """The degrees that the mean separation spans, at each of `STEPS_PER_ROOT_Z`."""
     window: Floats
@@ -49,14 +51,15 @@ def lay_out(geometry: Geometry, use_magnitudes: bool) -> Sample:
     angle = np.degrees(separation / distances.transverse(steps))
     window = separation / distances.depth(steps)
     background = (1 / (angle**2 * window))[(np.sqrt(z) * STEPS_PER_ROOT_Z).astype(np.intp)]
-    mag = catalog.mag if use_magnitudes else None
+    mag = catalog.mag[zones.row] if use_magnitudes and catalog.mag is not None else None
     grid, curves = catalog.curves or (np.arange(2.0), np.empty((0, 0), np.float32))
     return Sample(
         zones,
         z,
         catalog.z_err[zones.row] ** 2,
         background,
-        np.zeros(len(z)) if mag is None else brightness(z, mag[zones.row]),
+        np.zeros(len(z)) if mag is None else brightness(z, mag),
+        np.zeros(len(z)) if mag is None else _flux_cubed(mag),
         angle,
         window,
         min(math.sqrt(_MAX_IN_CONE * catalog.area / (math.pi * len(z))), _MAX_RADIUS),
@@ -64,6 +67,11 @@ def lay_out(geometry: Geometry, use_magnitudes: bool) -> Sample:
         float(grid[0]),
         float(grid[-1] - grid[0]) / (len(grid) - 1),
     )
+
+
+def _flux_cubed(mag: Floats) -> Floats:
+    flux_cubed = np.exp(-1.2 * math.log(10) * mag.clip(-100, 100))
+    return np.where(np.isfinite(mag), flux_cubed, 0)
 
 
 def brightness(z: Floats, mag: Floats) -> Floats:

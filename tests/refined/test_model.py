@@ -1,6 +1,7 @@
 """Stored models: plain data that is checked on the way in and keeps its meaning."""
 
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,11 @@ import tomli_w
 
 from pfof_engine import Catalog, InputError, RefinedModel, find_refined
 from pfof_engine.catalog.catalog import DensityTable
+from pfof_engine.geometry.geometry import measure
+from pfof_engine.refined.halos import fit_halos
+from pfof_engine.refined.sample import lay_out
 
-STORED = tomllib.loads(Path(__file__).with_name("model_v1.toml").read_text(encoding="utf-8"))
+STORED = tomllib.loads(Path(__file__).with_name("model_v2.toml").read_text(encoding="utf-8"))
 
 
 def test_round_trip_through_toml(model):
@@ -23,6 +27,7 @@ def test_round_trip_through_toml(model):
     ("change", "message"),
     [
         ({"version": 99}, "Upgrade"),
+        ({"version": 1}, "fit the model again"),
         ({"radius": 50}, "radius must be"),
         ({"core": float("nan")}, "core must be"),
         ({"threshold": "2"}, "threshold must be"),
@@ -54,10 +59,22 @@ def planted():
     return Catalog.from_arrays(ra, dec, z, 0.01 * (1 + z), area=0.04, mag=mag, nz=nz)
 
 
-def test_a_version_1_model_finds_what_it_always_found():
+def test_a_version_2_model_finds_what_it_always_found():
     groups = find_refined(planted(), RefinedModel.from_dict(STORED))
     assert groups.group_id[2000:].tolist() == [0] * 30 + [1] * 6 + [-1] * 2
     assert groups.centre.tolist() == [2000, 2030]
-    # Recorded when version 1 was made. If these move, stored recipes no longer repeat.
-    assert groups.reliability == pytest.approx([0.999674, 0.9978608], abs=1e-6)
-    assert groups.membership.sum() == pytest.approx(42.62987, abs=1e-4)
+    # Recorded when version 2 was made. If these move, stored recipes no longer repeat.
+    assert groups.reliability == pytest.approx([0.9989826, 0.8479554], abs=1e-6)
+    assert groups.membership.sum() == pytest.approx(45.05312, abs=1e-4)
+
+
+def test_a_galaxy_as_bright_as_the_centre_is_a_less_likely_satellite():
+    catalog, model, outer = planted(), RefinedModel.from_dict(STORED), 2015
+
+    def share(mag):
+        changed = replace(catalog, mag=np.where(np.arange(len(catalog)) == outer, mag, catalog.mag))
+        sample = lay_out(measure(changed), use_magnitudes=True)
+        return fit_halos(sample, model.template).share[sample.zones.row == outer].item()
+
+    assert share(19.6) < 0.9 * share(23)
+    assert share(np.nan) == pytest.approx(share(23), abs=0.01)
