@@ -30,8 +30,9 @@ from pfof_engine.scoring.scores import COUNT_NAMES, RichnessLimits, score_fields
 from pfof_engine.tuning import checks
 from pfof_engine.tuning.regions import bootstrap, region_counts, scatter, sky_regions
 from pfof_engine.tuning.search import Search
+from tests.cosmos import read_cosmos
 
-TRAINING, TEST = MockSettings(area=3, seed=1000), MockSettings(area=7, seed=1001)
+TRAINING, TEST = MockSettings(area=3, seed=2000), MockSettings(area=7, seed=2001)
 TARGETS = {0: 0, 0.01: 0.25, 0.03: 0.2, 0.06: 0.15}
 WELL_FILLED = 100  # in a bin of probability, for its frequency to be known to 0.05
 CONTRAST = ["PFOF g̃1", "refined g̃1", "lower by", "swallowed", "broken"]
@@ -51,9 +52,13 @@ def contrast(pfof, refined):
 
 
 def miscalibration(check):
-    table = check.table().query("count >= @WELL_FILLED")
-    worst = (table.stated - table.observed).abs().max()
-    return f"{check.error:.3f} ({'–' if np.isnan(worst) else f'{worst:.3f}'})"
+    """Give the mean gap and the worst bin's, each beside what chance alone would leave."""
+    table = check.table()
+    error = np.sqrt(table.stated * (1 - table.stated) / table["count"])
+    by_chance = np.sqrt(2 / np.pi) * np.average(error, weights=table["count"])
+    gap = (table.stated - table.observed).abs()[table["count"] >= WELL_FILLED]
+    worst = f"{gap.max():.3f} ± {error[gap.idxmax()]:.3f}" if len(gap) else "–"
+    return f"{check.error:.3f} ({by_chance:.3f}); {worst}"
 
 
 def pfof_optimum(catalog):
@@ -82,7 +87,7 @@ def on_mocks():
     case = ["concentration", "σ", "magnitudes"]
     report("On a mock that the model has not seen", [*case, "target", *CONTRAST], gains)
     report(
-        f"Calibration: mean gap (worst bin of {WELL_FILLED} or more)",
+        f"Calibration: mean gap (by chance); worst bin of {WELL_FILLED} or more",
         [*case, "reliability", "membership"],
         probabilities,
     )
@@ -93,23 +98,20 @@ def speed():
     rows = []
     for sigma in TARGETS:
         training, field = simulate_photo_z(small, sigma), simulate_photo_z(large, sigma)
-        setting, model = pfof_optimum(training)[1].optimum.linking.named, fit_refined(training)
-        fit = seconds(partial(fit_refined, training), repeats=1, warm=False)
-        pfof = seconds(partial(find_groups, field, **setting))
-        refined = seconds(partial(find_refined, field, model), repeats=3)
-        rows.append([sigma, *map(duration, (fit, pfof, refined)), f"{refined / pfof:.1f}"])
-    report("Time", ["σ", "fit, 1 deg²", "PFOF, 7 deg²", "refined, 7 deg²", "ratio"], rows)
+        setting = pfof_optimum(training)[1].optimum.linking.named
+        for magnitudes in (True, False):
+            model = fit_refined(training, use_magnitudes=magnitudes)
+            fit = seconds(partial(fit_refined, training, use_magnitudes=magnitudes), 1, warm=False)
+            pfof = seconds(partial(find_groups, field, **setting))
+            refined = seconds(partial(find_refined, field, model), repeats=3)
+            times = map(duration, (fit, pfof, refined))
+            rows.append([sigma, "yes" if magnitudes else "no", *times, f"{refined / pfof:.1f}"])
+    header = ["σ", "magnitudes", "fit, 1 deg²", "PFOF, 7 deg²", "refined, 7 deg²", "ratio"]
+    report("Time", header, rows)
 
 
 def on_public_data(folder):
-    cosmos = read_catalog(
-        folder / "cosmos/mass_complete_environment_catalog.csv",
-        sigma_z=0.008,
-        area=1.4,
-        reference=folder / "cosmos/zcosmos_galaxy.dat",
-        reference_columns={"id": "ID2015"},
-        reference_where="GroupID >= 0 and CC > 0",
-    )
+    cosmos = read_cosmos(folder)
     eco = read_catalog(
         folder / "eco/eco_mock_0.csv",
         sigma_z=0,

@@ -23,12 +23,13 @@ REDSHIFT, GAIN, SATELLITES, CONTESTED, CENTRE_FREE = range(5)
 
 _MIN_SATELLITES = 3.0
 _MIN_SCALE = (1 + _MIN_SATELLITES) ** (1 / 3)
-_N_ITERATIONS = 5
+_MAX_ITERATIONS = 5
 _SEED_REACH = 0.45  # of the smallest halo's radius
-_SEED_MARGIN, _MIN_SEED = 0.5, 0.5
+_SEED_MARGIN, _MIN_SEED = 0.5, 1.3
+_SEED_BRIGHTNESS = 0.75  # a known magnitude counts against a seed below this brightness
 _SPARE_REACH = 1.15  # so that a growing halo need not search again at every step
 _MAX_SIGMAS = 4.0
-_BRIGHTNESS_WEIGHT, _FAINTEST_CENTRE = 1.75, 0.0
+_BRIGHTNESS_WEIGHT = 1.75
 _RICHNESS_SCALE, _RICHNESS_SLOPE = 0.45, 0.74
 _OUTSHINING = 3.0  # halves the claim on a satellite with 70% of the centre's flux
 _T_NORM = 0.39235  # of Student's t with 15 degrees of freedom
@@ -182,7 +183,7 @@ def _promise(
 ) -> None:
     """Add each galaxy's brightness to the satellites that a small halo around it would claim."""
     for centre in range(begin, end):
-        if sample.brightness[centre] < _FAINTEST_CENTRE:
+        if sample.brightness[centre] < 0:  # the fainter 63% at their redshift
             promise[centre] = -np.inf
             continue
         z = sample.z[centre]
@@ -194,7 +195,8 @@ def _promise(
         _claim(template.core, radius, z, blur, _MIN_SATELLITES, near, n)
         if len(sample.curves):
             _use_curves(sample, z, blur, near, n)
-        total = _BRIGHTNESS_WEIGHT * sample.brightness[centre]
+        known = sample.flux_cubed[centre] > 0
+        total = _BRIGHTNESS_WEIGHT * (sample.brightness[centre] - _SEED_BRIGHTNESS) * known
         for k in range(n):
             total += near.claim[k] / (near.claim[k] + near.density[k])
         promise[centre] = total
@@ -214,7 +216,7 @@ def _grow(
     expected = _RICHNESS_SCALE * math.exp(_RICHNESS_SLOPE * sample.brightness[centre])
     trust = 1.0 if sample.flux_cubed[centre] > 0 else 0.0
     z, satellites, searched, n = z_centre, max(expected, _MIN_SATELLITES), 0.0, 0
-    for iteration in range(_N_ITERATIONS):
+    for iteration in range(_MAX_ITERATIONS):
         radius, motion = _size(
             sample.angle, sample.window, sample.max_radius, template, z, satellites
         )
@@ -232,9 +234,12 @@ def _grow(
             share, spread = claim[k] / (claim[k] + before[k]), variance[k] + motion
             pull = share / spread * ((redshift[k] - z) ** 2 < _MAX_SIGMAS**2 * (spread + own))
             claimed, weight, moment = claimed + share, weight + pull, moment + pull * redshift[k]
-        if iteration < _N_ITERATIONS - 1:
-            z = moment / weight
-            satellites = max((claimed + trust) / (1 + trust / expected), _MIN_SATELLITES)
+        wanted = max((claimed + trust) / (1 + trust / expected), _MIN_SATELLITES)
+        shift = (moment / weight - z) ** 2 * weight  # squared, in units of its error
+        settled = iteration > 0 and abs(wanted - satellites) < 0.05 * satellites and shift < 0.1
+        if settled or iteration == _MAX_ITERATIONS - 1:
+            break
+        z, satellites = moment / weight, wanted
 
     # The centre must agree too, and a redshift that was free to move costs an Occam factor.
     gain = -satellites - 0.5 * (z_centre - z) ** 2 / own - 0.5 * math.log(weight * own)
