@@ -27,6 +27,7 @@ _MAX_ITERATIONS = 5
 _SEED_REACH = 0.45  # of the smallest halo's radius
 _SEED_MARGIN, _MIN_SEED = 0.5, 1.3
 _SEED_BRIGHTNESS = 0.75  # a known magnitude counts against a seed below this brightness
+_CHANCE_CLAIM = 0.6  # for each background galaxy in that reach and one σ of redshift
 _SPARE_REACH = 1.15  # so that a growing halo need not search again at every step
 _MAX_SIGMAS = 4.0
 _BRIGHTNESS_WEIGHT = 1.75
@@ -181,7 +182,7 @@ def _use_curves(sample: Sample, z: float, blur: float, near: _Neighbours, n: int
 def _promise(
     sample: Sample, template: Template, begin: int, end: int, near: _Neighbours, promise: Floats
 ) -> None:
-    """Add each galaxy's brightness to the satellites that a small halo around it would claim."""
+    """Add each galaxy's brightness to the satellites that a small halo would claim beyond chance."""
     for centre in range(begin, end):
         if sample.brightness[centre] < 0:  # the fainter 63% at their redshift
             promise[centre] = -np.inf
@@ -197,6 +198,8 @@ def _promise(
             _use_curves(sample, z, blur, near, n)
         known = sample.flux_cubed[centre] > 0
         total = _BRIGHTNESS_WEIGHT * (sample.brightness[centre] - _SEED_BRIGHTNESS) * known
+        crowd = sample.background[centre] * math.pi * (_SEED_REACH * radius) ** 2 * math.sqrt(blur)
+        total -= _CHANCE_CLAIM * crowd
         for k in range(n):
             total += near.claim[k] / (near.claim[k] + near.density[k])
         promise[centre] = total
