@@ -73,6 +73,8 @@ class Catalog:
     truth: Truth | None = None
     extra: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     """Further columns, carried along."""
+    extra_units: Mapping[str, str] = field(default_factory=dict)
+    """Their units, as the input spells them."""
     known_footprint: Footprint | None = None
     """The footprint, if it was given or has been estimated. Ask for `footprint`."""
     report: Report | None = None

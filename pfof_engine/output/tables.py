@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from astropy.table import Column, MaskedColumn, Table
+from astropy.units import Unit
 from numpy.typing import NDArray
 
 from pfof_engine.arrays import Floats, Ints
@@ -22,6 +23,7 @@ EDGE_MARGIN = 0.5
 """In h⁻¹ Mpc: a group is near an edge if one lies within this, or within its own radius."""
 
 _Entry = tuple[str, NDArray[Any], str | None, str]
+_CARRIED = "Carried from the input"
 _LABELS = np.array([outcome.label for outcome in Outcome])
 
 
@@ -109,11 +111,20 @@ def member_table(
         ]
     taken = {entry[0] for entry in entries}
     for name, values in catalog.extra.items():
+        about = _carried(catalog.extra_units.get(name, ""))
         while name.lower() in taken:
             name = f"input_{name}"
         taken.add(name.lower())
-        entries.append((name, values, getattr(values, "unit", None), "Carried from the input"))
+        entries.append((name, values, *about))
     return described_table(entries)
+
+
+def _carried(unit: str) -> tuple[str | None, str]:
+    """Return a unit that every format can hold, and a description with any other."""
+    try:
+        return Unit(Unit(unit).to_string("fits"), format="fits").to_string() or None, _CARRIED
+    except ValueError:
+        return None, f"{_CARRIED}, in {unit}"
 
 
 def _place(groups: Groups) -> Iterator[_Entry]:

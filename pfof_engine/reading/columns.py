@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,7 @@ class Columns:
     """The unit that the input states for each role, or ""."""
     extra: Mapping[str, NDArray[Any]]
     dropped: Mapping[str, int]
+    extra_units: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.row)
@@ -113,6 +114,7 @@ def read_columns(
         units={role: values.unit_of(loaded[name]) for role, name in names.items()},
         extra={name: _carried(loaded[name]) for name in kept},
         dropped={},
+        extra_units={name: values.unit_of(loaded[name]) for name in kept},
     )
     if selection:
         operands = {

@@ -88,6 +88,7 @@ def read_catalog(source: TableLike, options: ReadOptions | None = None, **change
         nz=nz,
         truth=truth,
         extra=table.extra,
+        extra_units=table.extra_units,
         report=Report(
             source=opened.name,
             n_rows=table.n_rows,

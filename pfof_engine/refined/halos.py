@@ -182,7 +182,7 @@ def _use_curves(sample: Sample, z: float, blur: float, near: _Neighbours, n: int
 def _promise(
     sample: Sample, template: Template, begin: int, end: int, near: _Neighbours, promise: Floats
 ) -> None:
-    """Add each galaxy's brightness to the satellites that a small halo would claim beyond chance."""
+    """Add each galaxy's brightness to what a small halo around it would claim beyond chance."""
     for centre in range(begin, end):
         if sample.brightness[centre] < 0:  # the fainter 63% at their redshift
             promise[centre] = -np.inf

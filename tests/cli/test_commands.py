@@ -141,3 +141,26 @@ def test_ctrl_c_before_a_command_runs(pfof, monkeypatch):
 
     monkeypatch.setattr("pfof_engine.cli.app.app", interrupt)
     assert pfof("--help", 130).err == "Interrupted.\n"
+
+
+def test_ctrl_c_while_the_command_loads():
+    script = (
+        "import sys; from dashboard.__main__ import main\n"
+        "class Impatient:\n"
+        "    def find_spec(name, *rest):\n"
+        "        if name == 'typer': raise KeyboardInterrupt\n"
+        "sys.meta_path.insert(0, Impatient); main()"
+    )
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (ended.returncode, ended.stderr) == (130, "Interrupted.\n")
+
+
+@pytest.mark.parametrize("suffix", ["fits", "ecsv", "votable"])
+def test_kept_columns_keep_their_units(pfof, suffix):
+    columns = {"ra": [1.0, 2], "dec": [1.0, 2], "z": [0.1, 0.2], "v": [3.0, 4], "odd": [5.0, 6]}
+    Table(columns, units={"v": "km/s", "odd": "dex(solMass)"}).write("in.ecsv")
+    options = "--sigma-z 0 --area 1 --b-p 0.1 --b-z 1 --p-th 0.5 --keep v --keep odd"
+    pfof(f"find in.ecsv {options} --format {suffix} --out run")
+    members = Table.read(next(Path("run").glob("members.*")))
+    assert members["v"].unit == "km/s"
+    assert members["odd"].description.endswith("in dex(solMass)")
