@@ -32,7 +32,7 @@ from pfof_engine.tuning.regions import bootstrap, region_counts, scatter, sky_re
 from pfof_engine.tuning.search import Search
 from tests.cosmos import read_cosmos
 
-TRAINING, TEST = MockSettings(area=3, seed=2000), MockSettings(area=7, seed=2001)
+TRAINING, TEST = MockSettings(area=7, seed=3000), MockSettings(area=7, seed=3001)
 TARGETS = {0: 0, 0.01: 0.25, 0.03: 0.2, 0.06: 0.15}
 WELL_FILLED = 100  # in a bin of probability, for its frequency to be known to 0.05
 CONTRAST = ["PFOF g̃1", "refined g̃1", "lower by", "swallowed", "broken"]

@@ -8,7 +8,7 @@ from pfof_engine.arrays import Bools, Floats
 from pfof_engine.catalog.catalog import Catalog
 from pfof_engine.catalog.truth import Truth
 from pfof_engine.refined.claims import Claims, assign
-from pfof_engine.refined.features import group_features
+from pfof_engine.refined.features import curve_features, group_features
 from pfof_engine.refined.halos import Halos
 from pfof_engine.refined.logistic import predict, regress
 from pfof_engine.refined.sample import Sample
@@ -20,8 +20,8 @@ from pfof_engine.tuning.search import Search
 
 _SHARES = 0.07, 0.1, 0.13, 0.17, 0.22, 0.28, 0.35, 0.45, 0.55, 0.65
 _CUTS = np.append(np.arange(10) / 40, np.arange(5, 17) / 20)
-_BROKEN_ALLOWED, _SWALLOWED_ALLOWED = 0.97, 0.44  # of PFOF's: a margin for other fields
-_BROKEN_COST, _SWALLOWED_COST = 0.5, 3.0  # in g̃1, for each share of the real groups beyond that
+_BROKEN_ALLOWED, _SWALLOWED_ALLOWED = 0.97, 0.36  # of PFOF's: a margin for other fields
+_BROKEN_COST, _SWALLOWED_COST = 0.4, 3.0  # in g̃1, for each share of the real groups beyond that
 
 
 class Goal(NamedTuple):
@@ -61,7 +61,9 @@ class Cuts(NamedTuple):
     min_share: float
     min_reliability: float
     weights: Floats
-    """Of the reliability."""
+    curve: Floats
+    reliability: Floats
+    """Of each halo, from the logistic `weights` and then those of the `curve`."""
     claims: Claims
     counted: Bools
     """Which halos have enough covered members to be judged."""
@@ -88,8 +90,10 @@ def _try(sample: Sample, halos: Halos, truth: Truth, goal: Goal, min_share: floa
     two_way = np.isin(claims.centre, verdict.host[(verdict.flags & TWO_WAY) > 0])
     features = group_features(sample, halos, claims)
     weights = regress(features[:, counted], two_way[counted])
+    features = curve_features(predict(weights, features))
+    curve = regress(features[:, counted], two_way[counted])
 
-    reliability, of_label = predict(weights, features), np.ones(n)
+    reliability, of_label = predict(curve, features), np.ones(n)
     of_label[claims.centre] = np.where(claims.richness < limits.min_richness, 1, reliability)
     of_member, alone = of_label[label], real.members + np.int32(n)  # the labels of dissolved ones
     counts = [
@@ -103,4 +107,5 @@ def _try(sample: Sample, halos: Halos, truth: Truth, goal: Goal, min_share: floa
     ]
     cost = goal.cost(Scores(**score_fields(np.array(counts), limits)))
     best = int(np.argmin(cost))
-    return Cuts(float(cost[best]), min_share, float(_CUTS[best]), weights, claims, counted)
+    cut = float(_CUTS[best])
+    return Cuts(float(cost[best]), min_share, cut, weights, curve, reliability, claims, counted)

@@ -21,6 +21,7 @@ GROUP_FEATURES = (
     "z",
     "log_z",
 )
+CURVE_FEATURES = ("constant", "odds", "estimate", "estimate_squared")
 _OF_HOST = ("log_richness", "log_gain", "mean_share", "contested")
 GALAXY_FEATURES = (
     "constant",
@@ -36,7 +37,7 @@ GALAXY_FEATURES = (
     *_OF_HOST,
 )
 
-_MAX_SHARE = 0.999
+_MAX_SHARE, _TINY = 0.999, 1e-9
 
 
 def group_features(sample: Sample, halos: Halos, claims: Claims) -> Floats:
@@ -59,6 +60,12 @@ def group_features(sample: Sample, halos: Halos, claims: Claims) -> Floats:
             np.log(fits[:, REDSHIFT]),
         ]
     )
+
+
+def curve_features(estimate: Floats) -> Floats:
+    """Return `CURVE_FEATURES` of a first estimate of reliability, whose shape they correct."""
+    p = estimate.clip(_TINY, 1 - _TINY)
+    return np.array([np.ones(len(p)), np.log(p / (1 - p)), p, p**2])
 
 
 def galaxy_features(

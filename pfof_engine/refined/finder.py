@@ -16,7 +16,7 @@ from pfof_engine.geometry.geometry import Geometry, measure
 from pfof_engine.groups.groups import MIN_RICHNESS, Groups
 from pfof_engine.linking.parameters import Linking
 from pfof_engine.refined.claims import Claims, assign
-from pfof_engine.refined.features import galaxy_features, group_features
+from pfof_engine.refined.features import curve_features, galaxy_features, group_features
 from pfof_engine.refined.halos import fit_halos
 from pfof_engine.refined.logistic import predict
 from pfof_engine.refined.model import LIMITS, RefinedModel
@@ -129,7 +129,8 @@ def find_refined(
     halos = fit_halos(sample, model.template)
     claims = assign(sample, halos, model.min_share)
     of_group = group_features(sample, halos, claims)
-    reliability = predict(model.reliability, of_group)
+    estimate = predict(model.reliability, of_group)
+    reliability = predict(model.reliability_curve, curve_features(estimate))
     of_galaxy = galaxy_features(sample, halos, claims, of_group, reliability)
     membership = predict(model.membership, of_galaxy)
     candidates = Candidates(claims, reliability, membership)

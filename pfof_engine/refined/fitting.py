@@ -16,7 +16,7 @@ from pfof_engine.refined.cuts import Goal, best_cuts
 from pfof_engine.refined.features import galaxy_features, group_features
 from pfof_engine.refined.finder import has_magnitudes
 from pfof_engine.refined.halos import Template, fit_halos
-from pfof_engine.refined.logistic import predict, regress
+from pfof_engine.refined.logistic import regress
 from pfof_engine.refined.model import LIMITS, RefinedModel
 from pfof_engine.refined.sample import lay_out
 from pfof_engine.scoring.outcomes import require_truth
@@ -78,9 +78,8 @@ def fit_refined(
         )
     claims = best.claims
     of_group = group_features(sample, halos, claims)
-    reliability = predict(best.weights, of_group)
     known = best.counted[claims.halo] & truth.covered[claims.row]
-    features = galaxy_features(sample, halos, claims, of_group, reliability)[:, known]
+    features = galaxy_features(sample, halos, claims, of_group, best.reliability)[:, known]
     membership = regress(features, truly_belong(claims, truth)[known])
     progress(1, "Fitted")
     return RefinedModel(
@@ -90,6 +89,7 @@ def fit_refined(
         min_richness=int(min_richness),
         uses_magnitudes=use_magnitudes,
         reliability=_rounded(best.weights),
+        reliability_curve=_rounded(best.curve),
         membership=_rounded(membership),
     )
 

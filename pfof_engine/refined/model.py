@@ -8,7 +8,7 @@ from typing import Any
 
 from pfof_engine.checks import checked_number
 from pfof_engine.errors import InputError
-from pfof_engine.refined.features import GALAXY_FEATURES, GROUP_FEATURES
+from pfof_engine.refined.features import CURVE_FEATURES, GALAXY_FEATURES, GROUP_FEATURES
 from pfof_engine.refined.halos import Template
 
 VERSION = 2
@@ -24,7 +24,11 @@ LIMITS = {
 }
 """The lowest and highest value of each parameter, both allowed."""
 
-_WEIGHTS = {"reliability": GROUP_FEATURES, "membership": GALAXY_FEATURES}
+_WEIGHTS = {
+    "reliability": GROUP_FEATURES,
+    "reliability_curve": CURVE_FEATURES,
+    "membership": GALAXY_FEATURES,
+}
 _MAX_WEIGHT = 1e12
 
 
@@ -45,6 +49,8 @@ class RefinedModel:
     uses_magnitudes: bool
     reliability: tuple[float, ...]
     """Logistic weights of `GROUP_FEATURES`."""
+    reliability_curve: tuple[float, ...]
+    """Logistic weights of `CURVE_FEATURES`."""
     membership: tuple[float, ...]
     """Logistic weights of `GALAXY_FEATURES`."""
 
