@@ -14,5 +14,6 @@ SPEED = (
     "survey",
 )
 
-for name in sys.argv[1:] or SPEED:
-    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=False)
+names = sys.argv[1:] or SPEED
+failed = [name for name in names if subprocess.call([sys.executable, "-m", f"benchmarks.{name}"])]
+sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)

@@ -18,11 +18,18 @@ from pfof_engine.geometry.geometry import measure
 from pfof_engine.mock import mock_table
 from pfof_engine.output.files import save_table
 from pfof_engine.tuning.axes import default_axes
+from tests.cosmos import COSMOS, VALID, ZCOSMOS, read_cosmos
 
 SIGMA, SETTING = 0.03, {"b_p": 0.035, "b_z": 1.5, "p_th": 0.01}
 AREAS = {"5k": 0.1, "50k": 0.95, "360k": 6.6, "3.6M": 66}
-FORMATS = {"parquet": {}, "fits": {}, "h5": {"path": "galaxies"}, "csv": {}, "ecsv": {}, "vot": {}}
-SLOW_TEXT = {"ecsv", "vot"}  # astropy takes minutes to write 3.6 million rows of these
+FORMATS = {
+    "parquet": {},
+    "fits": {},
+    "h5": {"path": "galaxies", "serialize_meta": True},
+    "csv": {},
+    "ecsv": {},
+    "vot": {},
+}
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
@@ -94,52 +101,33 @@ def mock_features(area, folder):
     yield "Mock", lambda: pfof.simulate_photo_z(pfof.make_mock(settings), SIGMA)
     for suffix, options in FORMATS.items():
         path, table = folder / f"mock.{suffix}", mock_table(catalog)
-        if area < 10 or suffix not in SLOW_TEXT:
-            table.write(path, **options) if options else save_table(table, path)
-            yield f"Read .{suffix}", lambda path=path: pfof.read_catalog(path, area=area)
+        table.write(path, **options) if options else save_table(table, path)
+        yield f"Read .{suffix}", lambda path=path: pfof.read_catalog(path, area=area)
     yield from python_features(catalog, SETTING, folder)
     written = "--sigma-z", SIGMA, "--out", folder / "again.parquet", "--overwrite"
     yield "`pfof mock`", lambda: command("mock", "--area", area, *written)
     yield from command_features(catalog, [folder / "mock.parquet"], SETTING, folder)
 
 
-def real_features(path, reading, options, setting, folder):
-    yield "Read .csv", lambda: pfof.read_catalog(path, **options)
-    catalog = pfof.read_catalog(path, **options)
+def real_features(read, reading, setting, folder):
+    yield "Read .csv", read
+    catalog = read()
     yield from python_features(catalog, setting, folder)
-    yield from command_features(catalog, [path, *reading], setting, folder)
+    yield from command_features(catalog, reading, setting, folder)
 
 
 def cosmos_features(folder):
-    reference, rows = SHARED / "cosmos" / "zcosmos_galaxy.dat", "GroupID >= 0 and CC > 0"
-    return real_features(
-        SHARED / "cosmos" / "mass_complete_environment_catalog.csv",
-        [
-            "--sigma-z",
-            0.008,
-            "--reference",
-            reference,
-            "--reference-column",
-            "id=ID2015",
-            "--reference-where",
-            rows,
-        ],
-        {
-            "sigma_z": 0.008,
-            "reference": reference,
-            "reference_columns": {"id": "ID2015"},
-            "reference_where": rows,
-        },
-        {"b_p": 0.07, "b_z": 0.28, "p_th": 0.01},
-        folder,
-    )
+    reading = ["--sigma-z", 0.008, "--area", 1.4, "--reference", SHARED / ZCOSMOS]
+    reading += ["--reference-column", "id=ID2015", "--reference-where", VALID]
+    setting = {"b_p": 0.07, "b_z": 0.28, "p_th": 0.01}
+    return real_features(lambda: read_cosmos(SHARED), [SHARED / COSMOS, *reading], setting, folder)
 
 
 def eco_features(folder):
+    path = SHARED / "eco" / "eco_mock_0.csv"
     return real_features(
-        SHARED / "eco" / "eco_mock_0.csv",
-        ["--sigma-z", 0, "--area", 4809, "--column", "halo_id=haloid"],
-        {"sigma_z": 0, "area": 4809, "columns": {"halo_id": "haloid"}},
+        lambda: pfof.read_catalog(path, sigma_z=0, area=4809, columns={"halo_id": "haloid"}),
+        [path, "--sigma-z", 0, "--area", 4809, "--column", "halo_id=haloid"],
         {"b_p": 0.072, "b_z": 2, "p_th": 0.5},
         folder,
     )
