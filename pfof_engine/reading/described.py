@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -35,21 +34,9 @@ def open_described(path: Path, format: str) -> Source:
     """Read a file in one of the formats of `SIGNATURES`."""
     from astropy.io import ascii
 
-    lines = list(read_lines(path))
-    table = _ecsv(lines) if format == "ecsv" else ascii.read(lines, format=format, guess=False)
+    table = ascii.read(list(read_lines(path)), format=format, guess=False)
     _add_positions(table)
     return replace(from_astropy(table, path.name), notes=open_end_notes(path))
-
-
-def _ecsv(lines: list[str]) -> Table:
-    from astropy.table import Table
-
-    header = list(takewhile(lambda line: line.startswith("#"), lines))
-    rows = [line for line in lines if not line.lstrip().startswith("#")]
-    # The fast engine refuses some valid ECSV: aligned columns, no rows, blank header lines.
-    with suppress(ValueError, TypeError):
-        return Table.read(header + rows, format="ecsv", engine="pyarrow")
-    return Table.read(lines, format="ascii.ecsv")
 
 
 def _add_positions(table: Table) -> None:
