@@ -245,7 +245,8 @@ assert cosmology.getCurrent() is theirs
     subprocess.run(
         [sys.executable, "-c", script], env={**os.environ, "HOME": str(tmp_path)}, check=True
     )
-    assert not list(tmp_path.iterdir())
+    left = set(tmp_path.rglob("*"))  # astropy 7 makes itself empty folders
+    assert not [path for path in left if path.is_file() or "colossus" in path.name]
 
 
 @pytest.mark.parametrize(
