@@ -30,7 +30,7 @@ class Desk:
         self._inbox, self.tasks = SimpleQueue(), []
         self.send = self._inbox.put
 
-    def send_later(self, action, milliseconds):
+    def send_later(self, action, milliseconds, wanted):
         pass
 
     def task(self, lane="quick", account=None, policy=LOCAL):

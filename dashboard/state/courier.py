@@ -34,8 +34,16 @@ class Courier:
         """Run `action` as soon as may be."""
         self._on_loop(self._accept, action)
 
-    def send_later(self, action: Action, milliseconds: int) -> None:
-        self._on_loop(self.loop.call_later, milliseconds / 1000, self._accept, action)
+    def send_later(
+        self, action: Action, milliseconds: int, wanted: Callable[[], bool] = lambda: True
+    ) -> None:
+        """Run `action` after a while, if it is still `wanted`: even an empty delivery costs."""
+
+        def offer() -> None:
+            if wanted():
+                self._accept(action)
+
+        self._on_loop(self.loop.call_later, milliseconds / 1000, offer)
 
     def close(self) -> None:
         """Drop every action from now on."""

@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 import param
@@ -81,13 +80,13 @@ class Task(param.Parameterized):
     def _start_next(self) -> None:
         assert self._waiting is not None
         job, self._waiting, self._wanted = self._waiting, None, True
-        self._ticket, self._started = Ticket(self._account, self._lane), time.monotonic()
-        workers.start(self._ticket, lambda: self._work(job))
-        self._courier.send_later(partial(self._show_busy, self._ticket), _NOTICEABLE_MS)
+        self._ticket = ticket = Ticket(self._account, self._lane)
+        self._started = time.monotonic()
+        workers.start(ticket, lambda: self._work(job))
+        self._courier.send_later(self._show_busy, _NOTICEABLE_MS, lambda: ticket is self._ticket)
 
-    def _show_busy(self, ticket: Ticket) -> None:
-        if ticket is self._ticket:
-            self.busy = True
+    def _show_busy(self) -> None:
+        self.busy = self.running
 
     def _work(self, job: _Job) -> None:
         result, error = None, None

@@ -31,7 +31,7 @@ _FACTORS = {"core": 2.0, "radius": 1.25, "dispersion": 1.6}
 _THRESHOLD_STEP = 1.0
 _STRIDES = 1, 1, 1, 0.5, 0.5  # of those steps, in each round
 _NOISE = 0.1  # over √N_real: a smaller fall in the cost is no reason to move
-_ENOUGH_GROUPS = 3000  # to search on; the calibration uses all
+_GROUPS_TO_SEARCH, _GROUPS_TO_CALIBRATE = 3000, 10_000  # more would only cost time
 
 
 def fit_refined(
@@ -54,7 +54,7 @@ def fit_refined(
             "The refined method learns from real groups. Give --reference FILE or --column "
             "halo_id=NAME, or the --recipe of a refined run."
         )
-    truth, n_real = catalog.truth, _n_real(catalog, limits)
+    n_real = _n_real(catalog, limits)
     if n_real < MIN_REAL_GROUPS:
         raise InputError(
             f"The refined method needs at least {MIN_REAL_GROUPS} real groups of {min_richness} or "
@@ -63,9 +63,9 @@ def fit_refined(
         )
     use_magnitudes = use_magnitudes and has_magnitudes(catalog)
     progress(0, "Fitting the halo profile")
-    geometry = measure(catalog)
-    goal = Goal.beside_pfof(catalog, limits)
-    template = _search(_part(geometry, _ENOUGH_GROUPS / n_real), use_magnitudes, goal, progress)
+    geometry = _part(measure(catalog), _GROUPS_TO_CALIBRATE, limits)
+    truth, goal = require_truth(geometry.catalog), Goal.beside_pfof(geometry.catalog, limits)
+    template = _search(_part(geometry, _GROUPS_TO_SEARCH, limits), use_magnitudes, goal, progress)
 
     progress(0.9, "Calibrating probabilities")
     sample = lay_out(geometry, use_magnitudes)
@@ -102,9 +102,10 @@ def _rounded(values: Floats) -> tuple[float, ...]:
     return tuple(float(f"{value:.6g}") for value in values)
 
 
-def _part(geometry: Geometry, share: float) -> Geometry:
-    """Return a compact part of the sky with about `share` of the reference, and the same n(z)."""
-    catalog, n_regions = geometry.catalog, math.ceil(share * N_REGIONS)
+def _part(geometry: Geometry, n_groups: int, limits: RichnessLimits) -> Geometry:
+    """Return a compact part of the sky with about `n_groups` real groups, and the same n(z)."""
+    catalog = geometry.catalog
+    n_regions = math.ceil(n_groups / max(_n_real(catalog, limits), 1) * N_REGIONS)
     if n_regions >= N_REGIONS:
         return geometry
     part = catalog.take(sky_regions(catalog) < n_regions)

@@ -62,6 +62,9 @@ class Driver:
         self.page.on("request", self._on_request)
 
     def _on_console(self, message):
+        ended = self.server.process and self.server.process.returncode is not None
+        if ended and "net::ERR_" in message.text:  # a test's own server stops before its page
+            return
         if message.type == "error" or message.text.endswith("could not set initial ranges"):
             self._problems.append(message.text)
 
