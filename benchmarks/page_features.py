@@ -39,11 +39,13 @@ def steps(app, folder):
         shows(".heat-map", "Best cell"),
     )
     yield "Tune", press("Tune all three"), shows(".notice", "More under Studies")
-    yield (
-        "Open Inspect, with a reason",
-        press("Inspect", ".tabs"),
-        lambda: app.until(lambda: app.column("tree branches", "start")),
-    )
+
+    def explained():
+        if page.get_by_text("None here").count():  # a small field may have no overmerged group
+            page.locator(".failure select").select_option(label="Richest found groups")
+        return app.column("tree branches", "start")
+
+    yield "Open Inspect, with a reason", press("Inspect", ".tabs"), lambda: app.until(explained)
     app.tab("Data")
     app.type("path", folder / "clusters.fits")
     press("Clusters", ".steps")()
