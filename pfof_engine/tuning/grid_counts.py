@@ -13,6 +13,7 @@ from pfof_engine.arrays import Floats, Ints
 from pfof_engine.catalog.truth import Truth
 from pfof_engine.jit import kernel
 from pfof_engine.linking.forest import find_root, join
+from pfof_engine.linking.pairs import Pairs
 from pfof_engine.parallel import checkpoint, chunks, parallel_map
 from pfof_engine.scoring.association import Association, associate
 from pfof_engine.scoring.scores import COUNT_NAMES, RichnessLimits
@@ -26,11 +27,15 @@ class GradedLinks(NamedTuple):
 
 
 class Reference(NamedTuple):
-    """The real groups that can be partners, by position in a sky index."""
+    """The real groups that can be partners. Group g holds the nodes `start[g]` to `start[g + 1]`.
 
+    With members numbered side by side, scoring a cell reads memory nearly in order.
+    """
+
+    node: Ints
+    """The number of the galaxy at each position in a sky index."""
     covered: Ints
     start: Ints
-    members: Ints
 
     @classmethod
     def of(cls, truth: Truth, row: Ints, limits: RichnessLimits) -> "Reference":
@@ -42,21 +47,25 @@ class Reference(NamedTuple):
         richness = real.richness[kept]
         start = np.concatenate([[0], np.cumsum(richness)]).astype(np.int32)
         members = np.arange(start[-1]) + np.repeat(real.start[kept] - start[:-1], richness)
-        return cls(truth.covered[row].astype(np.int32), start, position[real.members[members]])
+        grouped = position[real.members[members]]
+        order = np.concatenate([grouped, np.delete(np.arange(len(row)), grouped)])
+        node = np.empty_like(row)
+        node[order] = np.arange(len(row))
+        return cls(node, truth.covered[row[order]].astype(np.int32), start)
 
 
 @kernel
-def grade(
-    first: Ints, second: Ints, critical_b_p: Floats, column: Ints, b_p: Floats, n_columns: int
-) -> Ints:
-    """Return (i, j, cell) for each pair that links somewhere on the plane."""
+def grade(pairs: Pairs, column: Ints, node: Ints, b_p: Floats, n_columns: int) -> Ints:
+    """Return the two nodes and the cell of each pair that links somewhere on the plane."""
+    first, second, critical_b_p = pairs
     graded = np.empty((np.count_nonzero(column < n_columns) + 1, 3), np.int32)
     n = 0
     for k in range(len(first)):
         row = 0
         for level in range(len(b_p)):
             row += b_p[level] < critical_b_p[k]
-        graded[n, 0], graded[n, 1], graded[n, 2] = first[k], second[k], column[k] * len(b_p) + row
+        graded[n, 0], graded[n, 1] = node[np.uint32(first[k])], node[np.uint32(second[k])]
+        graded[n, 2] = column[k] * len(b_p) + row
         n += column[k] < n_columns
     return graded[:n]
 
@@ -117,8 +126,9 @@ def _count_column(
     counts: Ints,
 ) -> None:
     """Add the links of the columns from `begin` to `end` to the `old` forest, giving the `new`."""
-    covered, start, members = reference
-    parent, size, label = np.arange(len(covered), dtype=np.int32), covered.copy(), members.copy()
+    _, covered, start = reference
+    parent, size = np.arange(len(covered), dtype=np.int32), covered.copy()
+    label = parent[: start[-1]].copy()
     n_rows, n_found, n_joins, joins = len(counts), 0, 0, new.ends
     for row in range(n_rows):
         for column in range(begin - 1, end):

@@ -107,7 +107,7 @@ def _count(
         test = redshift_test(geometry, p_th[k]) if k else loosest
         parts = parallel_map(
             lambda task: [
-                grade(*pairs, test.levels(index, pairs, b_z), b_p, len(b_z))
+                grade(pairs, test.levels(index, pairs, b_z), reference.node, b_p, len(b_z))
                 for pairs in near_pairs(index, [task])
             ],
             tasks,
