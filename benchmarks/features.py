@@ -1,27 +1,24 @@
 """Every feature through Python and the command line, from 5,000 galaxies to 3.6 million."""
 
 import argparse
-import subprocess
-import sysconfig
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from astropy.table import Table
 
 import pfof_engine as pfof
-from benchmarks.harness import duration, fresh_seed, report, seconds
+from benchmarks.harness import command, duration, fresh_seed, report, seconds
+from benchmarks.inputs import AREAS, REAL, SIGMA, as_options, cluster_list
 from pfof_engine import inspection
 from pfof_engine.catalog.catalog import Curves
 from pfof_engine.geometry.geometry import measure
 from pfof_engine.mock import mock_table
 from pfof_engine.output.files import save_table
 from pfof_engine.tuning.axes import default_axes
-from tests.cosmos import COSMOS, VALID, ZCOSMOS, read_cosmos
 
-SIGMA, SETTING = 0.03, {"b_p": 0.035, "b_z": 1.5, "p_th": 0.01}
-AREAS = {"5k": 0.1, "50k": 0.95, "360k": 6.6, "3.6M": 66}
+SETTING = {"b_p": 0.035, "b_z": 1.5, "p_th": 0.01}
 FORMATS = {
     "parquet": {},
     "fits": {},
@@ -30,7 +27,6 @@ FORMATS = {
     "ecsv": {},
     "vot": {},
 }
-SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
 def with_curves(catalog, n_bins=300):
@@ -42,18 +38,6 @@ def with_curves(catalog, n_bins=300):
         bell = np.exp(-0.5 * np.minimum(offset**2, 100))
         weight[rows] = bell / bell.sum(axis=1, keepdims=True)
     return replace(catalog, curves=Curves(np.linspace(0, 2, n_bins), weight))
-
-
-def cluster_list(catalog, n=100):
-    real = catalog.truth.groups
-    rows = real.members[real.start[np.argsort(-real.richness)[:n]]]
-    columns = {"ra": catalog.ra[rows], "dec": catalog.dec[rows], "z": catalog.z[rows]}
-    return Table(columns | {"r200": np.full(len(rows), 0.03)}, units={"r200": "deg"})
-
-
-def command(*arguments):
-    program = Path(sysconfig.get_path("scripts"), "pfof")
-    subprocess.run([program, *map(str, arguments)], check=True, capture_output=True)
 
 
 def python_features(catalog, setting, folder):
@@ -79,16 +63,13 @@ def python_features(catalog, setting, folder):
 
 def command_features(catalog, reading, setting, folder):
     out = "--out", folder / "run", "--overwrite"
-    options = [
-        word for name, value in setting.items() for word in ("--" + name.replace("_", "-"), value)
-    ]
     cluster_list(catalog).write(folder / "clusters.fits")
     yield "`pfof tune`", lambda: command("tune", *reading, *out)
     yield (
         "`pfof tune --method refined`",
         lambda: command("tune", *reading, "--method", "refined", *out),
     )
-    yield "`pfof find`", lambda: command("find", *reading, *options, *out)
+    yield "`pfof find`", lambda: command("find", *reading, *as_options(setting), *out)
     yield (
         "`pfof match`",
         lambda: command("match", folder / "run", folder / "clusters.fits", "--overwrite"),
@@ -109,34 +90,16 @@ def mock_features(area, folder):
     yield from command_features(catalog, [folder / "mock.parquet"], SETTING, folder)
 
 
-def real_features(read, reading, setting, folder):
-    yield "Read .csv", read
-    catalog = read()
-    yield from python_features(catalog, setting, folder)
-    yield from command_features(catalog, reading, setting, folder)
-
-
-def cosmos_features(folder):
-    reading = ["--sigma-z", 0.008, "--area", 1.4, "--reference", SHARED / ZCOSMOS]
-    reading += ["--reference-column", "id=ID2015", "--reference-where", VALID]
-    setting = {"b_p": 0.07, "b_z": 0.28, "p_th": 0.01}
-    return real_features(lambda: read_cosmos(SHARED), [SHARED / COSMOS, *reading], setting, folder)
-
-
-def eco_features(folder):
-    path = SHARED / "eco" / "eco_mock_0.csv"
-    return real_features(
-        lambda: pfof.read_catalog(path, sigma_z=0, area=4809, columns={"halo_id": "haloid"}),
-        [path, "--sigma-z", 0, "--area", 4809, "--column", "halo_id=haloid"],
-        {"b_p": 0.072, "b_z": 2, "p_th": 0.5},
-        folder,
-    )
+def real_features(real, folder):
+    yield "Read .csv", real.read
+    catalog = real.read()
+    yield from python_features(catalog, real.setting, folder)
+    yield from command_features(catalog, real.reading, real.setting, folder)
 
 
 def main(arguments=None):
-    inputs = {name: lambda folder, a=area: mock_features(a, folder) for name, area in AREAS.items()}
-    if SHARED.is_dir():
-        inputs |= {"COSMOS": cosmos_features, "ECO": eco_features}
+    inputs = {name: partial(mock_features, area) for name, area in AREAS.items()}
+    inputs |= {name: partial(real_features, real) for name, real in REAL.items()}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--inputs", nargs="+", choices=inputs, default=list(inputs))
     chosen, times = parser.parse_args(arguments).inputs, {}

@@ -5,8 +5,11 @@ import platform
 import random
 import shutil
 import statistics
+import subprocess
+import sysconfig
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 from rich import box
 from rich.console import Console
@@ -48,6 +51,11 @@ def report(title, header, rows):
     console = Console(width=220, markup=False, highlight=False)
     console.print(f"\n{title} ({os.cpu_count()} cores, Python {platform.python_version()})")
     console.print(table)
+
+
+def command(*arguments):
+    program = Path(sysconfig.get_path("scripts"), "pfof")
+    subprocess.run([program, *map(str, arguments)], check=True, capture_output=True)
 
 
 @contextmanager

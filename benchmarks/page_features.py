@@ -1,4 +1,4 @@
-"""The page's other features, from a click until the answer shows, on files of each size."""
+"""The page's other features, from a click until the answer shows, on each catalog."""
 
 import argparse
 import re
@@ -9,8 +9,8 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 import pfof_engine as pfof
-from benchmarks.features import AREAS, SIGMA, cluster_list
-from benchmarks.harness import chromium, duration, fresh_seed, report
+from benchmarks.harness import chromium, command, duration, fresh_seed, report
+from benchmarks.inputs import AREAS, REAL, SIGMA, as_options, cluster_list
 from pfof_engine.mock import mock_table
 from pfof_engine.output.files import save_table
 from tests.browser.driver import Driver, running_server
@@ -18,7 +18,25 @@ from tests.browser.driver import Driver, running_server
 PATIENCE_MS = 600_000
 
 
-def steps(app, folder):
+def prepare(name, folder):
+    """Write an input's files. Return the path to type, and the name that the page then shows."""
+    if name in REAL:  # a run's recipe carries the options that read the original files
+        real, path = REAL[name], folder / "run"
+        command("find", *real.reading, *as_options(real.setting), "--out", path)
+        catalog, shown = real.read(), real.reading[0].name
+    else:
+        settings = pfof.MockSettings(area=AREAS[name], seed=fresh_seed())
+        catalog, path = (
+            pfof.simulate_photo_z(pfof.make_mock(settings), SIGMA),
+            folder / "field.parquet",
+        )
+        save_table(mock_table(catalog), path)
+        shown = path.name
+    cluster_list(catalog).write(folder / "clusters.fits")
+    return path, shown
+
+
+def steps(app, folder, path, shown):
     """Yield each feature's name, the action that starts it, and the text that shows it done."""
     page = app.page
 
@@ -31,8 +49,7 @@ def steps(app, folder):
         )
 
     app.tab("Data")
-    opened = shows(".catalog", "field.parquet")
-    yield "Read Parquet, find and score", lambda: app.type("path", folder / "field.parquet"), opened
+    yield "Read, find and score", lambda: app.type("path", path), shows(".catalog", shown)
     yield (
         "Open Explore, with its heat map",
         press("Explore", ".tabs"),
@@ -67,20 +84,14 @@ def steps(app, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--inputs", nargs="+", choices=AREAS, default=list(AREAS))
+    parser.add_argument("--inputs", nargs="+", choices=[*AREAS, *REAL], default=[*AREAS, *REAL])
     chosen, times = parser.parse_args().inputs, {}
     with chromium() as browser, running_server("pfof", "serve", "--no-browser") as server:
         for name in ["5k", *chosen]:  # the first round only loads the modules
             with tempfile.TemporaryDirectory() as scratch:
-                settings, folder = (
-                    pfof.MockSettings(area=AREAS[name], seed=fresh_seed()),
-                    Path(scratch),
-                )
-                catalog = pfof.simulate_photo_z(pfof.make_mock(settings), SIGMA)
-                save_table(mock_table(catalog), folder / "field.parquet")
-                cluster_list(catalog).write(folder / "clusters.fits")
+                opened = prepare(name, Path(scratch))
                 app = Driver(browser, server).open()
-                for feature, act, wait in steps(app, folder):
+                for feature, act, wait in steps(app, Path(scratch), *opened):
                     app.page.wait_for_timeout(1000)
                     start = time.perf_counter()
                     act()
@@ -88,7 +99,7 @@ def main():
                     times.setdefault(feature, {})[name] = time.perf_counter() - start
                 app.page.context.close()
     rows = [[feature, *(duration(row[name]) for name in chosen)] for feature, row in times.items()]
-    report(f"Each feature in the page, at σ = {SIGMA}", ["Feature", *chosen], rows)
+    report(f"Each feature in the page, with mocks at σ = {SIGMA}", ["Feature", *chosen], rows)
 
 
 if __name__ == "__main__":
