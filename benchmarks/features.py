@@ -46,6 +46,8 @@ def python_features(catalog, setting, folder):
     yield "Find, Gaussian", lambda: pfof.find_groups(catalog, **setting)
     yield "Find, p(z) in 300 bins", lambda: pfof.find_groups(tabulated, **setting)
     yield "Score and judge", lambda: pfof.judge_groups(groups)
+    yield "Outline the footprint", lambda: replace(catalog).footprint
+    catalog.footprint  # noqa: B018 (a catalog keeps it, so later rows leave it out)
     yield "Group table", lambda: pfof.group_table(replace(groups), outcomes)
     yield "Sweep, 24 × 24", lambda: pfof.sweep(catalog, *axes, setting["p_th"])
     yield "Tune", lambda: pfof.tune(catalog)

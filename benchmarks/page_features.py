@@ -6,8 +6,6 @@ import tempfile
 import time
 from pathlib import Path
 
-from playwright.sync_api import expect
-
 import pfof_engine as pfof
 from benchmarks.harness import chromium, command, duration, fresh_seed, report
 from benchmarks.inputs import AREAS, REAL, SIGMA, as_options, cluster_list
@@ -15,7 +13,7 @@ from pfof_engine.mock import mock_table
 from pfof_engine.output.files import save_table
 from tests.browser.driver import Driver, running_server
 
-PATIENCE_MS = 600_000
+PATIENCE = 600  # seconds
 
 
 def prepare(name, folder):
@@ -44,9 +42,8 @@ def steps(app, folder, path, shown):
         return page.locator(within).get_by_role("button", name=name).first.click
 
     def shows(selector, text):
-        return lambda: expect(page.locator(selector).first).to_contain_text(
-            text, timeout=PATIENCE_MS
-        )
+        # Playwright's `expect` backs off to one look a second, which would round the times up.
+        return lambda: app.until(page.locator(selector, has_text=text).count, PATIENCE)
 
     app.tab("Data")
     yield "Read, find and score", lambda: app.type("path", path), shows(".catalog", shown)

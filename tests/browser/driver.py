@@ -114,9 +114,9 @@ class Driver:
         values = f"Array.from(m.data['{name}'] ?? []).{flat}.map(v => v !== v ? null : v)"
         return self.model(source, values) or []
 
-    def until(self, condition):
+    def until(self, condition, seconds=PATIENCE / 2):
         """Wait until `condition()` is true, and return its value."""
-        deadline = time.monotonic() + PATIENCE / 2
+        deadline = time.monotonic() + seconds
         while not (value := condition()):
             assert time.monotonic() < deadline, f"timed out; problems: {self.problems()}"
             self.page.wait_for_timeout(40)
