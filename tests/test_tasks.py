@@ -123,6 +123,15 @@ def test_more_tasks_do_not_earn_a_visitor_more_time(desk):
     assert sum(work.steps for work in many) < 2 * one.steps
 
 
+def test_a_visitors_cheap_job_does_not_wait_for_their_costly_one(desk, monkeypatch):
+    monkeypatch.setattr(workers, "_COSTLY", 0.2)
+    visitor, costly, cheap = Account(), Endless(), Endless()
+    desk.task("slow", visitor).submit(costly, print)
+    assert until(lambda: costly.steps > 150)
+    desk.task("slow", visitor).submit(cheap, print)
+    assert until(lambda: cheap.steps)
+
+
 def test_only_two_costly_sweeps_grow_at_once(desk, monkeypatch):
     monkeypatch.setattr(workers, "_COSTLY", 0.02)
     sweeps = [Endless() for _ in range(3)]

@@ -77,10 +77,15 @@ class Ticket(threading.Event):
                 return False
         return True
 
-    def rank(self, now: float) -> float:
+    @property
+    def is_costly(self) -> bool:
+        return self.spent > _COSTLY
+
+    def rank(self, now: float) -> tuple[float, bool]:
+        """The lowest goes first. Of one visitor's jobs in a lane, those are the cheap ones."""
         if self.lane == "quick" and self.turn.is_set() and self.spent < _BRIEF:
-            return -1.0
-        return self.account.load(now) + _RULES[self.lane].handicap
+            return -1.0, False
+        return self.account.load(now) + _RULES[self.lane].handicap, self.is_costly
 
 
 class _Table:
@@ -119,8 +124,8 @@ class _Table:
                     ticket.account.charge(elapsed * ticket.width, now)
                 if now > ticket.seen + _ABSENT:
                     continue
-                costly[ticket.lane] += ticket.spent > _COSTLY
-                if ticket.spent > _COSTLY and costly[ticket.lane] > _RULES[ticket.lane].costly_jobs:
+                costly[ticket.lane] += ticket.is_costly
+                if ticket.is_costly and costly[ticket.lane] > _RULES[ticket.lane].costly_jobs:
                     ticket.turn.clear()
                 else:
                     ready.append(ticket)
