@@ -9,6 +9,7 @@ import numpy as np
 from astropy.table import Table
 
 from pfof_engine import read_catalog
+from pfof_engine.reading.questions import flag
 from tests.cosmos import COSMOS, VALID, ZCOSMOS, read_cosmos
 
 SIGMA = 0.03
@@ -25,7 +26,7 @@ class Real(NamedTuple):
 
 
 def as_options(values):
-    return [word for name, v in values.items() for word in ("--" + name.replace("_", "-"), v)]
+    return [word for name, value in values.items() for word in (flag(name), value)]
 
 
 def _cosmos():

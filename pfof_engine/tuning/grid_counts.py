@@ -39,9 +39,7 @@ class Reference(NamedTuple):
 
     @classmethod
     def of(cls, truth: Truth, row: Ints, limits: RichnessLimits) -> "Reference":
-        position = np.empty_like(row)
-        position[row] = np.arange(len(row))
-        real = truth.groups
+        position, real = _inverse(row), truth.groups
         kept = np.flatnonzero(real.richness >= limits.min_partner_richness)
         kept = kept[np.argsort(position[real.members[real.start[kept]]])]  # for the cache's sake
         richness = real.richness[kept]
@@ -49,9 +47,13 @@ class Reference(NamedTuple):
         members = np.arange(start[-1]) + np.repeat(real.start[kept] - start[:-1], richness)
         grouped = position[real.members[members]]
         order = np.concatenate([grouped, np.delete(np.arange(len(row)), grouped)])
-        node = np.empty_like(row)
-        node[order] = np.arange(len(row))
-        return cls(node, truth.covered[row[order]].astype(np.int32), start)
+        return cls(_inverse(order), truth.covered[row[order]].astype(np.int32), start)
+
+
+def _inverse(order: Ints) -> Ints:
+    place = np.empty(len(order), np.int32)
+    place[order] = np.arange(len(order))
+    return place
 
 
 @kernel
